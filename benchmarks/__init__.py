@@ -1,0 +1,1 @@
+"""Accuracy, paths and speed beside the peers. Run `python -m benchmarks --help`."""

@@ -1,0 +1,117 @@
+"""From the latent series to what gets recorded: links, rounding, limits and gaps.
+
+Scales come from `latent[:history]` alone, so the history holds no hint of the horizon's values.
+"""
+
+import math
+
+import numpy as np
+from numpy.random import Generator
+
+from priorcast.compiled import compiled
+from priorcast.prior.chance import between, happens, mean_and_spread, normal, size_between
+from priorcast.prior.settings import Tempo
+
+
+@compiled
+def link_additive(rng: Generator, latent: np.ndarray, history: int) -> None:
+    """Indices and totals: positive, with swings that do not grow with the level."""
+    lowest = latent[0]
+    for t in range(history):
+        lowest = min(lowest, latent[t])
+    spread = mean_and_spread(latent[:history])[1]
+    margin = spread * size_between(rng, 0.3, 25.0)
+    for t in range(len(latent)):
+        above = latent[t] - lowest
+        # A decline slows as it nears zero.
+        latent[t] = margin + above if above > 0 else margin * math.exp(above / margin)
+
+
+@compiled
+def link_multiplicative(rng: Generator, latent: np.ndarray, history: int, tempo: Tempo) -> None:
+    """Sales and traffic: swings in proportion to the level, or to a power of it."""
+    mean, spread = mean_and_spread(latent[:history])
+    change = tempo.largest_change * size_between(rng, 0.06, 1.0)
+    change = min(change, between(rng, 0.3, 1.3) / spread)
+    power = 0.02 if happens(rng, 0.5) else between(rng, 0.02, 0.7)
+    for t in range(len(latent)):
+        log = change * (latent[t] - mean)
+        latent[t] = math.exp(min(math.log1p(power * log) / power if log > 0 else log, 12.0))
+
+
+@compiled
+def link_counts(rng: Generator, latent: np.ndarray, history: int) -> None:
+    """Visits and spare parts: negative-binomial counts, sometimes in rare lumps."""
+    mean, spread = mean_and_spread(latent[:history])
+    swing = size_between(rng, 0.1, 1.3) / spread
+    rate = size_between(rng, 0.08, 4.0) if happens(rng, 0.55) else size_between(rng, 4.0, 300.0)
+    shape = size_between(rng, 0.5, 50.0) * max(1.0, rate / 2)
+    lump = size_between(rng, 1.0, 30.0) if rate < 1.5 and happens(rng, 0.35) else 0.0
+    for t in range(len(latent)):
+        expected = rate * math.exp(min(swing * (latent[t] - mean), 5.0))
+        count = float(rng.poisson(expected * rng.standard_gamma(shape) / shape))
+        if lump > 0 and count > 0:
+            count = math.ceil(count * lump * math.exp(0.6 * normal(rng)))
+        latent[t] = count
+
+
+@compiled
+def link_shifted(rng: Generator, latent: np.ndarray, history: int, censored: bool) -> None:
+    """Temperatures and balances cross zero; rain and solar power are `censored` at it."""
+    mean, spread = mean_and_spread(latent[:history])
+    zero = mean - spread * between(rng, -0.7, 2.0)
+    for t in range(len(latent)):
+        latent[t] = max(latent[t] - zero, 0.0) if censored else latent[t] - zero
+
+
+@compiled
+def round_off(rng: Generator, values: np.ndarray, history: int) -> None:
+    """A coarse instrument or a price list. Leaves whole numbers."""
+    grain = mean_and_spread(values[:history])[1] * size_between(rng, 0.03, 1.5)
+    for t in range(len(values)):
+        values[t] = np.floor(values[t] / grain + 0.5)
+
+
+@compiled
+def cap(rng: Generator, values: np.ndarray, history: int) -> None:
+    """A full hotel or a saturated link."""
+    mean, spread = mean_and_spread(values[:history])
+    ceiling = mean + spread * between(rng, 0.0, 1.5)
+    for t in range(len(values)):
+        values[t] = min(values[t], ceiling)
+
+
+@compiled
+def make_dormant(rng: Generator, values: np.ndarray, history: int) -> None:
+    """Zeros before a launch, after a withdrawal, or while out of stock."""
+    kind, edge = rng.random(), int(history * rng.random())
+    outage = size_between(rng, 2.0, max(3.0, history / 10))
+    idle = False
+    for t in range(len(values)):
+        if kind < 0.5:
+            idle = t < edge
+        elif kind < 0.65:
+            idle = t > history / 2 + edge
+        elif happens(rng, 1 / outage if idle else 3 / history):
+            idle = not idle
+        if idle:
+            values[t] = 0.0
+
+
+@compiled
+def punch_gaps(rng: Generator, values: np.ndarray, period: float) -> None:
+    """Lost readings, long outages, or the hours and days that a business is closed."""
+    kind = rng.random()
+    share = size_between(rng, 0.01, 0.8)
+    outage = size_between(rng, 2.0, max(3.0, len(values) / 6))
+    closed, opens = int(period * between(rng, 0.15, 0.65)), rng.random() * period
+    missing = False
+    for t in range(len(values)):
+        if kind < 0.25 and closed > 0:
+            missing = (t + int(opens)) % int(period) < closed
+        elif kind < 0.65:
+            missing = happens(rng, share)
+        elif happens(rng, 1 / outage if missing else (0.1 + share) / outage):
+            missing = not missing
+        if missing:
+            values[t] = math.nan

@@ -1,0 +1,83 @@
+"""What a user can change about the prior, and how its sizes follow the frequency."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from priorcast.cycles import DAY, HOUR, MINUTE, MONTH, QUARTER, WEEK, YEAR
+from priorcast.errors import InputError
+
+
+class PriorSettings(NamedTuple):
+    """The chance that a series has each component, and the mix of links."""
+
+    drift: float = 0.85
+    changing_slope: float = 0.55
+    slope_breaks: float = 0.4
+    level_shifts: float = 0.25
+    swell: float = 0.3
+    business_cycle: float = 0.15
+    regimes: float = 0.05
+    seasonality: float = 0.72
+    odd_period: float = 0.1
+    weekends: float = 0.65
+    holidays: float = 0.5
+    changing_volatility: float = 0.4
+    outliers: float = 0.25
+    bursts: float = 0.1
+    noiseless: float = 0.02
+    rounding: float = 0.08
+    ceiling: float = 0.025
+    dormancy: float = 0.04
+    gaps: float = 0.15
+    # Relative weights of the links from the latent series to the observed one.
+    additive: float = 0.38
+    multiplicative: float = 0.38
+    counts: float = 0.14
+    censored: float = 0.03
+    signed: float = 0.07
+
+    def checked(self) -> "PriorSettings":
+        """These settings as floats, after checking that each is between 0 and 1."""
+        for name, value in self._asdict().items():
+            if not 0 <= value <= 1:
+                raise InputError(f"prior.{name} must be between 0 and 1; got {value!r}.")
+        if self.additive + self.multiplicative + self.counts + self.censored + self.signed == 0:
+            raise InputError("At least one of the prior's links needs a weight above 0.")
+        return PriorSettings(*map(float, self))
+
+
+class Tempo(NamedTuple):
+    """Typical sizes at one frequency. A step's random change has size 1."""
+
+    drift: float  # median drift a step
+    least_wander: float  # range of lasting change over passing noise
+    most_wander: float
+    persistence: float  # the chance that the level never reverts
+    memory: float  # the longest reversion time, in steps
+    least_season: float  # range of the seasonal amplitude
+    most_season: float
+    largest_change: float  # the largest typical relative change a step
+    rough: float  # multiplies the chance of counts, bursts, regimes and odd periods
+    shortest: float  # range of usual history lengths
+    longest: float
+    horizon: float  # the usual horizon
+
+
+_TEMPOS = {
+    MINUTE: Tempo(2e-5, 0.01, 5, 0.10, 3000, 1.0, 100, 0.4, 1.2, 300, 12000, 128),
+    15 * MINUTE: Tempo(2e-4, 0.02, 10, 0.10, 1000, 1.5, 100, 0.4, 1.2, 250, 4000, 96),
+    HOUR: Tempo(1e-3, 0.02, 10, 0.15, 400, 1.0, 60, 0.5, 1.2, 200, 2600, 56),
+    DAY: Tempo(8e-3, 0.02, 8, 0.40, 300, 0.3, 8, 0.7, 1.5, 70, 4000, 32),
+    WEEK: Tempo(0.035, 0.03, 15, 0.60, 100, 0.3, 7, 0.6, 1.3, 50, 1600, 16),
+    MONTH: Tempo(0.10, 0.04, 6, 0.75, 60, 0.3, 8, 0.45, 1.0, 32, 300, 24),
+    QUARTER: Tempo(0.28, 0.25, 12, 0.85, 30, 0.25, 10, 0.25, 0.35, 14, 130, 8),
+    YEAR: Tempo(0.65, 0.6, 30, 0.92, 15, 0.3, 3, 0.25, 0.2, 9, 55, 8),
+}
+
+
+def tempo_at(step_seconds: float) -> Tempo:
+    """Frequencies between the listed ones interpolate on a logarithmic scale."""
+    log_steps, table = np.log(list(_TEMPOS)), np.log(list(_TEMPOS.values()))
+    at = np.log(step_seconds)
+    return Tempo(*(float(np.exp(np.interp(at, log_steps, column))) for column in table.T))

@@ -1,0 +1,135 @@
+"""One whole series, put together from the named components."""
+
+import math
+
+import numpy as np
+from numpy.random import Generator
+
+from priorcast.compiled import compiled
+from priorcast.cycles import DAY, MONTH
+from priorcast.prior import noise, observation, seasonality, trend
+from priorcast.prior.chance import between, happens, size_between
+from priorcast.prior.settings import PriorSettings, Tempo
+
+
+@compiled
+def simulate(
+    rng: Generator,
+    history: int,
+    horizon: int,
+    step_seconds: float,
+    periods: np.ndarray,
+    tempo: Tempo,
+    settings: PriorSettings,
+) -> np.ndarray:
+    """`history + horizon` values, NaN where missing. `periods` are the calendar's."""
+    history_or_more = max(history, 12)  # a few points are too few to set scales by
+    latent = np.zeros(history_or_more + horizon)
+    season = _add_seasons(rng, latent, history_or_more, step_seconds, periods, tempo, settings)
+
+    ratio = size_between(rng, tempo.least_wander, tempo.most_wander)
+    lasting, passing = ratio / math.hypot(1, ratio), 1 / math.hypot(1, ratio)
+    trend.add_growth(rng, latent, history, 0.25 + 0.75 * lasting, tempo, settings)
+    quiet = size_between(rng, 1e-4, 0.1) if happens(rng, settings.noiseless) else 1.0
+    changing = happens(rng, settings.changing_volatility)
+    volatility = noise.draw_volatility(rng, season, changing, tempo)
+    trend.add_wander(rng, latent, quiet * lasting, volatility, tempo)
+    noise.add_noise(rng, latent, quiet * passing, volatility)
+    if quiet == 1.0:
+        if happens(rng, settings.swell):
+            trend.add_swell(rng, latent, tempo)
+        if happens(rng, settings.business_cycle):
+            trend.add_business_cycle(rng, latent, tempo)
+        if happens(rng, settings.outliers):
+            noise.add_outliers(rng, latent)
+        if happens(rng, settings.bursts * tempo.rough):
+            noise.add_bursts(rng, latent, season)
+    if happens(rng, settings.level_shifts):
+        trend.add_level_shifts(rng, latent, history)
+    if happens(rng, settings.regimes * tempo.rough):
+        trend.add_regimes(rng, latent)
+
+    _observe(rng, latent, history_or_more, tempo, settings)
+    if happens(rng, settings.gaps):
+        observation.punch_gaps(rng, latent, periods[0] if len(periods) > 0 else 1.0)
+    return latent[: history + horizon]
+
+
+@compiled
+def _add_seasons(
+    rng: Generator,
+    latent: np.ndarray,
+    history: int,
+    step_seconds: float,
+    periods: np.ndarray,
+    tempo: Tempo,
+    settings: PriorSettings,
+) -> np.ndarray:
+    """Add the calendar's cycles and perhaps an odd one. Returns the strongest one's shape."""
+    length = len(latent)
+    strongest, strongest_size = np.zeros(length), 0.0
+    start = int(rng.random() * 1e5)
+    within_day = step_seconds < DAY
+    for k in range(len(periods) + 1):
+        size = size_between(rng, tempo.least_season, tempo.most_season)
+        chance = settings.seasonality
+        if k < len(periods):
+            period = periods[k]
+        else:
+            chance = settings.odd_period * tempo.rough
+            period = size_between(rng, 2.5, max(4.0, min(history / 3, 600.0)))
+            if happens(rng, 0.65):
+                period = math.floor(period)
+            if DAY <= step_seconds < MONTH / 3 and happens(rng, 0.3):
+                period = MONTH / step_seconds
+        is_day = within_day and k == len(periods) - 2
+        if is_day:
+            chance = chance**0.3
+        elif within_day and k < len(periods):  # the week and the hour are mostly faint
+            chance, size = chance / 2, size * size_between(rng, 0.02, 0.3)
+        if not happens(rng, chance):
+            continue
+        season = seasonality.draw_season(rng, length, period, start)
+        is_week = step_seconds == DAY and k == 0 and len(periods) == 2
+        if (is_day or is_week) and happens(rng, settings.weekends):
+            day = period if is_day else 1.0
+            days = int(periods[k + is_day] / day + 0.5)
+            holidays = is_day and happens(rng, settings.holidays)
+            off = seasonality.draw_days_off(rng, length, day, days, start, holidays)
+            if is_day:
+                other = seasonality.draw_season(rng, length, period, start)
+                seasonality.add_weekends(rng, season, off, other)
+            else:
+                drop, rest = (2.2 if happens(rng, 0.7) else -2.2), between(rng, 0.05, 0.6)
+                for t in range(length):
+                    season[t] = rest * season[t] - drop * (off[t] - 0.25)
+        seasonality.add_evolving(rng, latent, season, period, size)
+        if is_week and happens(rng, settings.holidays):
+            seasonality.add_holidays(rng, latent, periods[1], int(period), 1.0 + 1.5 * size)
+        if size > strongest_size:
+            strongest, strongest_size = season, size
+    return strongest
+
+
+@compiled
+def _observe(
+    rng: Generator, latent: np.ndarray, history: int, tempo: Tempo, settings: PriorSettings
+) -> None:
+    counts, censored = settings.counts * tempo.rough, settings.censored * tempo.rough
+    positive = settings.additive + settings.multiplicative
+    link = rng.random() * (counts + positive + censored + settings.signed)
+    if link < counts:
+        observation.link_counts(rng, latent, history)
+    else:
+        if link < counts + settings.additive:
+            observation.link_additive(rng, latent, history)
+        elif link < counts + positive:
+            observation.link_multiplicative(rng, latent, history, tempo)
+        else:
+            observation.link_shifted(rng, latent, history, link < counts + positive + censored)
+        if happens(rng, settings.ceiling * tempo.rough):
+            observation.cap(rng, latent, history)
+        if happens(rng, settings.rounding):
+            observation.round_off(rng, latent, history)
+    if happens(rng, settings.dormancy * tempo.rough):
+        observation.make_dormant(rng, latent, history)

@@ -1,0 +1,1 @@
+"""The series backend: exact statistics of a history, weighed by a small transformer."""

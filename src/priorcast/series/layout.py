@@ -1,0 +1,13 @@
+"""The shapes that the features and the network agree on."""
+
+RECENT_STEPS = 192  # shown step by step
+DISTANT_BINS = 48  # the whole history in equal bins, when it is longer than that
+CONTEXT_PATCH = 16
+HORIZON_PATCH = 8
+LONGEST_TRAINED_LEAD = 1024
+
+RECENT_CHANNELS = 8
+DISTANT_CHANNELS = 4
+EXPERTS = 29  # the first channels of a step ahead: rival forecasts, as offsets from the anchor
+AHEAD_CHANNELS = EXPERTS + 9
+SUMMARY_SIZE = 73

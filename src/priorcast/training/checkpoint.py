@@ -1,0 +1,58 @@
+"""The state that a killed run resumes from."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+from torch.optim import Optimizer
+
+from priorcast.errors import InputError
+from priorcast.series.network import SeriesNetwork
+from priorcast.tensor_files import Format, read_tensors, write_tensors
+from priorcast.training.config import TrainingConfig
+
+CHECKPOINT_FORMAT = Format("series checkpoint", 1)
+
+
+@dataclass
+class Progress:
+    step: int = 0
+    series: int = 0
+    seconds: float = 0.0
+
+
+def save_checkpoint(
+    path: Path,
+    config: TrainingConfig,
+    network: SeriesNetwork,
+    optimisers: Sequence[Optimizer],
+    progress: Progress,
+) -> None:
+    tensors = {f"network/{name}": tensor for name, tensor in network.state_dict().items()}
+    for number, optimiser in enumerate(optimisers):
+        for index, state in optimiser.state_dict()["state"].items():
+            tensors |= {f"{number}/{index}/{name}": tensor for name, tensor in state.items()}
+    details = {"config": config.as_dict(), "progress": asdict(progress)}
+    write_tensors(path, CHECKPOINT_FORMAT, tensors, details)
+
+
+def restore_checkpoint(
+    path: Path, config: TrainingConfig, network: SeriesNetwork, optimisers: Sequence[Optimizer]
+) -> Progress:
+    tensors, details = read_tensors(path, CHECKPOINT_FORMAT)
+    saved = details["config"]
+    changed = [key for key, value in config.as_dict().items() if saved[key] != value]
+    if changed := [key for key in changed if key != "steps"]:
+        raise InputError(
+            f"{path} belongs to a run with other settings ({', '.join(changed)}). "
+            "Restore them to resume it, or train into another folder."
+        )
+    network.load_state_dict({name: tensors[f"network/{name}"] for name in network.state_dict()})
+    states = [optimiser.state_dict() for optimiser in optimisers]
+    for key, tensor in tensors.items():
+        if not key.startswith("network/"):
+            number, index, name = key.split("/")
+            states[int(number)]["state"].setdefault(int(index), {})[name] = tensor
+    for optimiser, state in zip(optimisers, states, strict=True):
+        optimiser.load_state_dict(state)
+    return Progress(**details["progress"])

@@ -1,0 +1,171 @@
+"""The training loop."""
+
+import sys
+import time
+from collections.abc import Sequence
+from concurrent.futures import Executor, ThreadPoolExecutor
+from dataclasses import asdict
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import torch
+from torch import Tensor
+from tqdm import tqdm
+
+from priorcast.devices import usable_device
+from priorcast.errors import InputError
+from priorcast.series.network import SeriesNetwork
+from priorcast.series.weights import save_network
+from priorcast.training.checkpoint import Progress, restore_checkpoint, save_checkpoint
+from priorcast.training.config import TrainingConfig
+from priorcast.training.episode import draw_episodes
+from priorcast.training.loss import Losses, episode_losses
+from priorcast.training.muon import Muon
+
+WARM_UP = 0.01  # shares of the run
+COOL_DOWN = 0.6
+SAVE_EVERY_SECONDS = 30
+REPORTS = 20
+HELD_OUT_STEPS = 8
+TRAINING, HELD_OUT = 0, 1  # separate random streams
+
+
+def train(
+    config: TrainingConfig,
+    folder: str | Path,
+    minutes: float | None = None,
+    device: str | torch.device = "cpu",
+) -> Path:
+    """Train into `folder`, resuming the run that is there, and return the weights' path.
+
+    The run ends after `config.steps` or, if sooner, `minutes` of training in all. The learning
+    rate cools down towards whichever comes first.
+    """
+    if minutes is not None and not minutes > 0:
+        raise InputError(f"minutes must be above 0; got {minutes}.")
+    with torch.random.fork_rng(devices=[]):
+        torch.default_generator.manual_seed(config.seed)
+        network = SeriesNetwork(config.network).to(usable_device(device))
+    optimisers = _optimisers(network, config)
+    checkpoint = Path(folder) / "checkpoint.safetensors"
+    weights = Path(folder) / "weights.safetensors"
+    if weights.exists() and not checkpoint.exists():
+        raise InputError(f"{weights} exists, with no checkpoint to resume. Use another folder.")
+    checkpoint.parent.mkdir(parents=True, exist_ok=True)
+    progress = Progress()
+    if checkpoint.exists():
+        progress = restore_checkpoint(checkpoint, config, network, optimisers)
+        tqdm.write(f"Resuming from step {progress.step}.", sys.stderr)
+
+    def share_done() -> float:
+        return max(progress.step / config.steps, progress.seconds / 60 / (minutes or np.inf))
+
+    def save() -> None:
+        save_checkpoint(checkpoint, config, network, optimisers, progress)
+        save_network(weights, network, {"config": config.as_dict(), **asdict(progress)})
+
+    # One single-threaded batch a core is faster than threads within an operation, and gives the
+    # same weights on any number of cores.
+    cores = torch.get_num_threads()
+    torch.set_num_threads(1)
+    try:
+        with (
+            ThreadPoolExecutor(cores) as pool,
+            tqdm(total=100, bar_format="{l_bar}{bar}| {elapsed}<{remaining}", disable=None,
+                 initial=int(100 * share_done())) as bar,
+        ):  # fmt: skip
+            _report(pool, network, config, progress)
+            saved_at = progress.seconds
+            while (done := share_done()) < 1:
+                started = time.monotonic()
+                rate = min(1.0, (done + 1 / config.steps) / WARM_UP, (1 - done) / COOL_DOWN)
+                progress.series += _step(pool, network, optimisers, config, progress.step, rate)
+                progress.step += 1
+                progress.seconds += time.monotonic() - started
+                bar.update(min(int(100 * share_done()), 100) - bar.n)
+                if progress.seconds - saved_at > SAVE_EVERY_SECONDS:
+                    save()
+                    saved_at = progress.seconds
+                if int(REPORTS * share_done()) > int(REPORTS * done):
+                    _report(pool, network, config, progress)
+    finally:
+        torch.set_num_threads(cores)
+    save()
+    return weights
+
+
+def _optimisers(network: SeriesNetwork, config: TrainingConfig) -> list[torch.optim.Optimizer]:
+    """Muon for the hidden matrices; AdamW for biases, norms, places and outputs."""
+    hidden: list[Tensor] = []
+    others: list[Tensor] = []
+    for name, parameter in network.named_parameters():
+        is_hidden = parameter.ndim == 2 and name.endswith("weight") and "head.per_" not in name
+        (hidden if is_hidden else others).append(parameter)
+    rate = config.learning_rate
+    optimisers: list[torch.optim.Optimizer] = [
+        Muon(hidden, rate, config.weight_decay),
+        torch.optim.AdamW(others, rate / 4, betas=(0.9, 0.98), weight_decay=0.0),
+    ]
+    return optimisers
+
+
+def _step(
+    pool: Executor,
+    network: SeriesNetwork,
+    optimisers: Sequence[torch.optim.Optimizer],
+    config: TrainingConfig,
+    step: int,
+    rate: float,
+) -> int:
+    parameters = list(network.parameters())
+
+    def gradients(batch: int) -> tuple[Sequence[Tensor], int]:
+        losses, series = _losses(network, config, TRAINING, step, batch)
+        found = torch.autograd.grad(
+            losses.pinball + config.copula_weight * losses.copula, parameters
+        )
+        # Each batch is capped alone, so that one wild batch cannot drown the others.
+        shrink = 1 / torch.nn.utils.get_total_norm(found).clamp(min=1.0)
+        return [gradient * shrink for gradient in found], series
+
+    found, series = zip(*pool.map(gradients, range(config.batches_per_step)), strict=True)
+    for parameter, parts in zip(parameters, zip(*found, strict=True), strict=True):
+        parameter.grad = sum(parts[1:], parts[0]) / len(parts)
+    for optimiser in optimisers:
+        for group in optimiser.param_groups:
+            group["lr"] = rate * optimiser.defaults["lr"]
+        optimiser.step()
+    return int(sum(series))
+
+
+def _losses(
+    network: SeriesNetwork, config: TrainingConfig, stream: int, step: int, batch: int
+) -> tuple[Losses, int]:
+    """The losses of one batch, which depends on nothing but the seed and its place in the run."""
+    rng = np.random.default_rng([config.seed, stream, step, batch])
+    # Each batch of a step draws from its own slice of the mix, so every step sees all of it.
+    shares = np.cumsum(list(config.frequencies.values()))
+    place = (batch + rng.random()) / config.batches_per_step * shares[-1]
+    freq = list(config.frequencies)[np.searchsorted(shares, place)]
+    episodes = draw_episodes(rng, freq, config.tokens_per_batch, config.prior)
+    jitter = torch.from_numpy(rng.random(episodes.leads.shape, np.float32))
+    return episode_losses(network(episodes.features), episodes, jitter), len(episodes.leads)
+
+
+def _report(
+    pool: Executor, network: SeriesNetwork, config: TrainingConfig, progress: Progress
+) -> None:
+    @torch.no_grad()
+    def held_out(step: int, batch: int) -> tuple[float, float]:
+        losses, _ = _losses(network, config, HELD_OUT, step, batch)
+        return float(losses.error), float(losses.copula)
+
+    batches = range(config.batches_per_step)
+    scores = [list(pool.map(partial(held_out, step), batches)) for step in range(HELD_OUT_STEPS)]
+    error, copula = np.mean(scores, axis=(0, 1))
+    tqdm.write(
+        f"step {progress.step:>6}  {progress.series:>10,} series  {progress.seconds / 60:6.1f} min"
+        f"  held-out loss {error:.4f}  copula {copula:+.4f}",
+        sys.stderr,
+    )
