@@ -57,8 +57,11 @@ def _season_length(peer: str, task: Task) -> int:
 def _fit_one(
     peer: str, season_length: int, horizon: int, history: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    # The exact search takes hours on hourly data; R's auto.arima approximates there too.
-    options: dict[str, Any] = {"approximation": True} if peer == "AutoARIMA" else {}
+    options: dict[str, Any] = {}
+    if peer == "AutoARIMA":  # its default search takes hours, and far longer on daily cycles
+        options = (
+            {"method": "CSS", "nmodels": 20} if season_length > 12 else {"approximation": True}
+        )
     with warnings.catch_warnings(action="ignore"), threadpool_limits(1):
         model = getattr(models, peer)(season_length=season_length, **options).fit(history)
         bands = model.predict(horizon, level=[20, 40, 60, 80])

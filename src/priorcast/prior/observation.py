@@ -45,6 +45,8 @@ def link_counts(rng: Generator, latent: np.ndarray, history: int) -> None:
     mean, spread = mean_and_spread(latent[:history])
     swing = size_between(rng, 0.1, 1.3) / spread
     rate = size_between(rng, 0.08, 4.0) if happens(rng, 0.55) else size_between(rng, 4.0, 300.0)
+    if rate < 3 and happens(rng, 0.55):  # slow movers fade at least as often as they grow
+        swing = -swing
     shape = size_between(rng, 0.5, 50.0) * max(1.0, rate / 2)
     lump = size_between(rng, 1.0, 30.0) if rate < 1.5 and happens(rng, 0.35) else 0.0
     for t in range(len(latent)):

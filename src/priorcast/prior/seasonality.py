@@ -107,10 +107,10 @@ def add_evolving(
     """Add `season`, letting its amplitude and its shape change from cycle to cycle."""
     length = len(latent)
     breathing = size_between(rng, 0.02, 0.4) if happens(rng, 0.65) else 0.0
-    amplitude = meander(rng, length, period * size_between(rng, 0.4, 15.0), True)
+    amplitude = meander(rng, length, period * size_between(rng, 0.2, 12.0), True)
     # Nights and low seasons often stay put while the peaks move.
     pivot = between(rng, 0.0, 1.5)
-    keep = math.exp(-1 / size_between(rng, 1.5, 40.0))
+    keep = math.exp(-1 / size_between(rng, 0.8, 40.0))
     morphing = size_between(rng, 0.06, 0.8) if happens(rng, 0.65) else 0.0
     changes = meander(rng, length, max(0.05, period * size_between(rng, 0.005, 0.08)), True)
     lag = int(period + 0.5)

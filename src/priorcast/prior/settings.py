@@ -16,6 +16,7 @@ class PriorSettings(NamedTuple):
     slope_breaks: float = 0.4
     level_shifts: float = 0.25
     swell: float = 0.3
+    long_memory: float = 0.4
     business_cycle: float = 0.15
     regimes: float = 0.05
     seasonality: float = 0.72
@@ -66,8 +67,8 @@ class Tempo(NamedTuple):
 
 _TEMPOS = {
     MINUTE: Tempo(2e-5, 0.01, 5, 0.10, 3000, 1.0, 100, 0.4, 1.2, 300, 12000, 128),
-    15 * MINUTE: Tempo(2e-4, 0.02, 10, 0.10, 1000, 1.5, 100, 0.4, 1.2, 250, 4000, 96),
-    HOUR: Tempo(1e-3, 0.02, 10, 0.15, 400, 1.0, 60, 0.5, 1.2, 200, 2600, 56),
+    15 * MINUTE: Tempo(1.5e-4, 0.02, 10, 0.08, 800, 1.5, 100, 0.4, 1.2, 250, 4000, 96),
+    HOUR: Tempo(6e-4, 0.02, 10, 0.10, 250, 1.0, 60, 0.5, 1.2, 200, 2600, 56),
     DAY: Tempo(8e-3, 0.02, 8, 0.40, 300, 0.3, 8, 0.7, 1.5, 70, 4000, 32),
     WEEK: Tempo(0.035, 0.03, 15, 0.60, 100, 0.3, 7, 0.6, 1.3, 50, 1600, 16),
     MONTH: Tempo(0.10, 0.04, 6, 0.75, 60, 0.3, 8, 0.45, 1.0, 32, 300, 24),

@@ -38,6 +38,8 @@ def simulate(
     if quiet == 1.0:
         if happens(rng, settings.swell):
             trend.add_swell(rng, latent, tempo)
+        if happens(rng, settings.long_memory * tempo.rough):
+            trend.add_long_memory(rng, latent, volatility, tempo)
         if happens(rng, settings.business_cycle):
             trend.add_business_cycle(rng, latent, tempo)
         if happens(rng, settings.outliers):

@@ -86,6 +86,21 @@ def add_swell(rng: Generator, latent: np.ndarray, tempo: Tempo) -> None:
 
 
 @compiled
+def add_long_memory(
+    rng: Generator, latent: np.ndarray, volatility: np.ndarray, tempo: Tempo
+) -> None:
+    """Loads and prices: many causes at once, from quick to slow, each fading at its own pace."""
+    size, steepness = size_between(rng, 0.3, 1.5), between(rng, -0.05, 0.3)
+    time_scale = size_between(rng, 1.0, 5.0)
+    while time_scale < 3 * tempo.memory:
+        layer = meander(rng, len(latent), time_scale, False)
+        layer_size = size * time_scale**steepness * math.exp(0.4 * normal(rng))
+        for t in range(len(latent)):
+            latent[t] += layer_size * math.sqrt(volatility[t]) * layer[t]
+        time_scale *= 6
+
+
+@compiled
 def add_business_cycle(rng: Generator, latent: np.ndarray, tempo: Tempo) -> None:
     """Booms and sunspots: an oscillation with no fixed period."""
     period = size_between(rng, max(4.0, tempo.memory / 20), 1.5 * tempo.memory)

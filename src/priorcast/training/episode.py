@@ -100,6 +100,8 @@ def _draw_episode(
         search=search,
         floor=floor,
     )
+    if not observed.any():  # zeros say nothing of the unit, so take it to be about 1
+        future = future / max(1.0, np.nanmax(np.abs(future), initial=0) / 3)
     half_grain = 0.5 if (observed == np.rint(observed)).all() else 0.0
     future = np.maximum(future, floor)
     lowest = np.where(future == floor, -np.inf, future - half_grain)

@@ -15,7 +15,7 @@ AT_FLOOR = -1e4  # `Episodes.lowest` of a target that sits on the floor
 class Losses(NamedTuple):
     pinball: Tensor  # relative to the predicted spread: the gradient to follow
     copula: Tensor  # nats a step, relative to independent steps
-    error: Tensor  # asinh of pinball loss over the anchor's error: comparable between networks
+    error: Tensor  # log of pinball loss over the anchor's error: comparable between networks
 
 
 def episode_losses(prediction: Prediction, episodes: Episodes, jitter: Tensor) -> Losses:
@@ -45,7 +45,7 @@ def episode_losses(prediction: Prediction, episodes: Episodes, jitter: Tensor) -
     return Losses(
         pinball=10 * (pinball / spread).sum() / count,
         copula=copula.sum() / count,
-        error=(pinball.detach().sum(-1) / seen.sum(-1).clamp(min=1)).asinh().mean(),
+        error=(pinball.detach().sum(-1) / seen.sum(-1).clamp(min=1) + 0.02).log().mean(),
     )
 
 

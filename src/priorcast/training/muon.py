@@ -36,6 +36,8 @@ def _orthogonalise(matrix: Tensor) -> Tensor:
     linear, cubic, quintic = NEWTON_SCHULZ
     for _ in range(5):
         gram = wide @ wide.T
-        wide = torch.addmm(wide, gram.addmm(gram, gram, beta=cubic, alpha=quintic), wide, beta=linear)
+        wide = torch.addmm(
+            wide, gram.addmm(gram, gram, beta=cubic, alpha=quintic), wide, beta=linear
+        )
     result: Tensor = wide.T if tall else wide
     return result

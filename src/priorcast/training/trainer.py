@@ -3,7 +3,6 @@
 import sys
 import time
 from collections.abc import Sequence
-from concurrent.futures import Executor, ThreadPoolExecutor
 from dataclasses import asdict
 from functools import partial
 from pathlib import Path
@@ -15,6 +14,7 @@ from tqdm import tqdm
 
 from priorcast.devices import usable_device
 from priorcast.errors import InputError
+from priorcast.parallel import in_parallel
 from priorcast.series.network import SeriesNetwork
 from priorcast.series.weights import save_network
 from priorcast.training.checkpoint import Progress, restore_checkpoint, save_checkpoint
@@ -65,32 +65,22 @@ def train(
         save_checkpoint(checkpoint, config, network, optimisers, progress)
         save_network(weights, network, {"config": config.as_dict(), **asdict(progress)})
 
-    # One single-threaded batch a core is faster than threads within an operation, and gives the
-    # same weights on any number of cores.
-    cores = torch.get_num_threads()
-    torch.set_num_threads(1)
-    try:
-        with (
-            ThreadPoolExecutor(cores) as pool,
-            tqdm(total=100, bar_format="{l_bar}{bar}| {elapsed}<{remaining}", disable=None,
-                 initial=int(100 * share_done())) as bar,
-        ):  # fmt: skip
-            _report(pool, network, config, progress)
-            saved_at = progress.seconds
-            while (done := share_done()) < 1:
-                started = time.monotonic()
-                rate = min(1.0, (done + 1 / config.steps) / WARM_UP, (1 - done) / COOL_DOWN)
-                progress.series += _step(pool, network, optimisers, config, progress.step, rate)
-                progress.step += 1
-                progress.seconds += time.monotonic() - started
-                bar.update(min(int(100 * share_done()), 100) - bar.n)
-                if progress.seconds - saved_at > SAVE_EVERY_SECONDS:
-                    save()
-                    saved_at = progress.seconds
-                if int(REPORTS * share_done()) > int(REPORTS * done):
-                    _report(pool, network, config, progress)
-    finally:
-        torch.set_num_threads(cores)
+    _report(network, config, progress)
+    saved_at = progress.seconds
+    shape = "{l_bar}{bar}| {elapsed}<{remaining}"
+    with tqdm(total=100, initial=int(100 * share_done()), bar_format=shape, disable=None) as bar:
+        while (done := share_done()) < 1:
+            started = time.monotonic()
+            rate = min(1.0, (done + 1 / config.steps) / WARM_UP, (1 - done) / COOL_DOWN)
+            progress.series += _step(network, optimisers, config, progress.step, rate)
+            progress.step += 1
+            progress.seconds += time.monotonic() - started
+            bar.update(min(int(100 * share_done()), 100) - bar.n)
+            if progress.seconds - saved_at > SAVE_EVERY_SECONDS:
+                save()
+                saved_at = progress.seconds
+            if int(REPORTS * share_done()) > int(REPORTS * done):
+                _report(network, config, progress)
     save()
     return weights
 
@@ -111,7 +101,6 @@ def _optimisers(network: SeriesNetwork, config: TrainingConfig) -> list[torch.op
 
 
 def _step(
-    pool: Executor,
     network: SeriesNetwork,
     optimisers: Sequence[torch.optim.Optimizer],
     config: TrainingConfig,
@@ -129,13 +118,13 @@ def _step(
         shrink = 1 / torch.nn.utils.get_total_norm(found).clamp(min=1.0)
         return [gradient * shrink for gradient in found], series
 
-    found, series = zip(*pool.map(gradients, range(config.batches_per_step)), strict=True)
+    found, series = zip(*in_parallel(gradients, range(config.batches_per_step)), strict=True)
     for parameter, parts in zip(parameters, zip(*found, strict=True), strict=True):
         parameter.grad = sum(parts[1:], parts[0]) / len(parts)
     for optimiser in optimisers:
         for group in optimiser.param_groups:
             group["lr"] = rate * optimiser.defaults["lr"]
-        optimiser.step()
+    list(in_parallel(lambda optimiser: optimiser.step(), optimisers))
     return int(sum(series))
 
 
@@ -153,16 +142,14 @@ def _losses(
     return episode_losses(network(episodes.features), episodes, jitter), len(episodes.leads)
 
 
-def _report(
-    pool: Executor, network: SeriesNetwork, config: TrainingConfig, progress: Progress
-) -> None:
+def _report(network: SeriesNetwork, config: TrainingConfig, progress: Progress) -> None:
     @torch.no_grad()
     def held_out(step: int, batch: int) -> tuple[float, float]:
         losses, _ = _losses(network, config, HELD_OUT, step, batch)
         return float(losses.error), float(losses.copula)
 
     batches = range(config.batches_per_step)
-    scores = [list(pool.map(partial(held_out, step), batches)) for step in range(HELD_OUT_STEPS)]
+    scores = [list(in_parallel(partial(held_out, step), batches)) for step in range(HELD_OUT_STEPS)]
     error, copula = np.mean(scores, axis=(0, 1))
     tqdm.write(
         f"step {progress.step:>6}  {progress.series:>10,} series  {progress.seconds / 60:6.1f} min"

@@ -1,0 +1,87 @@
+"""Reading one column as times, numbers or a covariate, with errors that name the cell."""
+
+from collections.abc import Hashable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from pandas.api import types
+
+from priorcast.dates import parse_dates
+from priorcast.errors import InputError
+
+NUMBER_OBJECTS = ("integer", "floating", "mixed-integer-float", "decimal", "boolean", "empty")
+
+
+def describe(value: Any) -> str:
+    """An id or a time, as it should appear in a message."""
+    if isinstance(value, str):
+        return repr(str(value))
+    return str(value).removesuffix(" 00:00:00")
+
+
+def as_times(column: pd.Series, ids: pd.Index, codes: np.ndarray) -> pd.Index:
+    """Timestamps, periods or integers."""
+    if (missing := column.isna().to_numpy()).any():
+        row = missing.argmax()
+        raise InputError(
+            f"Series {describe(ids[codes[row]])} has no time in column {column.name!r}, "
+            f"row {describe(column.index[row])}."
+        )
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        column = column.astype(column.dtype.categories.dtype)
+    kind = types.infer_dtype(column)
+    if kind == "string":
+        return parse_dates(column)
+    if kind == "period":
+        return pd.PeriodIndex(column)
+    if kind in ("datetime64", "datetime", "date"):
+        try:
+            return pd.DatetimeIndex(column)
+        except (ValueError, TypeError) as error:
+            raise InputError(f"Column {column.name!r} mixes time zones. Use one.") from error
+    if kind in ("integer", "floating") and (np.asarray(column, float) % 1 == 0).all():
+        return pd.Index(column.astype(np.int64))
+    raise InputError(
+        f"Column {column.name!r} must hold dates, periods or integers; it holds {kind} values "
+        f"such as {describe(column.iloc[0])}."
+    )
+
+
+def as_numbers(
+    column: pd.Series, ids: pd.Index, codes: np.ndarray, times: pd.Index, dates: bool = False
+) -> np.ndarray:
+    """Finite floats, NaN where missing. With `dates`, timestamps and durations count as seconds."""
+    if column.dtype.kind in "mM" and dates:
+        start = pd.Timestamp(0, tz=column.dt.tz) if column.dtype.kind == "M" else pd.Timedelta(0)
+        column = (column - start).dt.total_seconds()
+    if column.dtype.kind in "mMc":
+        raise InputError(f"Column {column.name!r} must hold real numbers, not {column.dtype}.")
+    numeric = column
+    if column.dtype.kind not in "biuf":
+        numeric = pd.to_numeric(column.astype(object), errors="coerce")
+    numbers = numeric.to_numpy(float, na_value=np.nan)
+    wrong = np.isinf(numbers) | (np.isnan(numbers) & column.notna().to_numpy())
+    if wrong.any():
+        row = wrong.argmax()
+        cause = "infinite" if np.isinf(numbers[row]) else "not a number"
+        raise InputError(
+            f"Series {describe(ids[codes[row]])}: the value {describe(column.iloc[row])} in column "
+            f"{column.name!r} at {describe(times[row])} is {cause}. Correct it or leave it empty."
+        )
+    return np.asarray(numbers)
+
+
+def as_covariate(
+    column: pd.Series, ids: pd.Index, codes: np.ndarray, times: pd.Index
+) -> tuple[np.ndarray, tuple[Hashable, ...] | None]:
+    """Numbers and no categories or, for text and categoricals, codes and what they stand for."""
+    if column.dtype.kind in "biufmMc" or types.infer_dtype(column) in NUMBER_OBJECTS:
+        return as_numbers(column, ids, codes, times, dates=True), None
+    try:
+        levels, categories = pd.factorize(column)
+    except TypeError as error:
+        raise InputError(
+            f"Column {column.name!r} must hold numbers, booleans, text or categories."
+        ) from error
+    return np.where(levels < 0, np.nan, levels), tuple(categories)

@@ -1,0 +1,167 @@
+"""`Forecast`: a distribution over each series' next steps, and everything read from it."""
+
+from collections.abc import Hashable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+from scipy.special import ndtri
+
+from priorcast import limits, marginals
+from priorcast.errors import InputError
+from priorcast.panel import Panel
+from priorcast.shared_draw import joint_scores, series_generator
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+DECILES = (0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9)
+PER_SERIES = ("knots", "loadings", "carry", "used")
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Forecast:
+    """One marginal for each of S series and h steps, and the loadings that tie the steps."""
+
+    panel: Panel
+    knots: np.ndarray  # (S, h, knots): quantiles at marginals.KNOT_LEVELS, before any bound
+    loadings: np.ndarray  # (S, h, R)
+    carry: np.ndarray  # (S, h)
+    used: np.ndarray  # (S,) the name of the backend behind each series
+    has_joint_paths: bool = True  # False for a model that gives only marginals
+
+    def __repr__(self) -> str:
+        return f"Forecast({len(self.ids)} series, h={self.h}, freq={self.panel.grid.name!r})"
+
+    @property
+    def ids(self) -> pd.Index:
+        """The series ids, in the order of every array."""
+        return self.panel.ids
+
+    @property
+    def h(self) -> int:
+        return int(self.knots.shape[1])
+
+    def quantile_array(self, levels: Iterable[float] = DECILES) -> np.ndarray:
+        """Quantiles as an array (series, h, levels)."""
+        scores = ndtri(_checked_shares("Quantile levels", levels, 1))
+        return self._bounded(marginals.values_at(self._bounded(self.knots), scores[None, None]))
+
+    def mean_array(self) -> np.ndarray:
+        """Means as an array (series, h)."""
+        return self._bounded(marginals.means(self._bounded(self.knots)))
+
+    def quantiles(self, levels: Iterable[float] = DECILES) -> pd.DataFrame:
+        """A frame of id, time and one column for each level, named like "0.1"."""
+        levels = _checked_shares("Quantile levels", levels, 1).tolist()
+        values = np.moveaxis(self.quantile_array(levels), -1, 0)
+        return self._frame(dict(zip(map(str, levels), values, strict=True)))
+
+    def to_frame(self, level: Iterable[float] = (80, 95)) -> pd.DataFrame:
+        """A frame of id, time, mean, median, and "lo-80", "hi-80" and so on for each `level`."""
+        percents = _checked_shares("level", level, 100)
+        if len(percents) and percents.max() < 1:
+            raise InputError(f"level is in percent, such as 80; got {percents.tolist()}.")
+        names = ["median"] + [f"{side}-{p:g}" for p in percents for side in ("lo", "hi")]
+        levels = [0.5] + [(100 + sign * p) / 200 for p in percents for sign in (-1, 1)]
+        values = np.moveaxis(self.quantile_array(levels), -1, 0)
+        return self._frame({"mean": self.mean_array(), **dict(zip(names, values, strict=True))})
+
+    def paths(self, draws: int = 1000, seed: int | None = None, joint: bool = True) -> np.ndarray:
+        """Sample paths as an array (series, draws, h). Counts come out in whole numbers.
+
+        With `joint=False` the marginals are the same but each step is drawn alone, which is
+        wrong for totals and peaks and serves only as a comparison.
+        """
+        draws = limits.whole_number("draws", draws)
+        if joint and not self.has_joint_paths:
+            raise InputError(
+                "This model gives only marginals, so it has no joint paths. Use a built-in "
+                "backend, or paths(joint=False) for independent steps, which misstate totals."
+            )
+        if len(self.ids) * draws * self.h > limits.MOST_PATH_VALUES:
+            raise InputError(
+                f"{len(self.ids):,} series x {draws:,} draws x {self.h:,} steps is past the limit "
+                f"of {limits.MOST_PATH_VALUES:,} values. Take fewer draws, or fewer series at once."
+            )
+        if seed is None:
+            seed = int(np.random.default_rng().integers(2**63))
+        seed = limits.whole_number("seed", seed, least=0)
+        lower, upper, whole = self._support
+        paths = np.empty((len(self.ids), draws, self.h))
+        for i, series_id in enumerate(self.ids):
+            values = self._draw(i, series_generator(seed, series_id), draws, joint)
+            np.clip(np.rint(values) if whole[i] else values, lower[i], upper[i], out=paths[i].T)
+        return paths
+
+    def simulate(self, draws: int = 1000, seed: int | None = None) -> pd.DataFrame:
+        """The joint paths as a frame of id, time, sample_id and the target."""
+        paths = self.paths(draws, seed)
+        series, sample, step = (axis.ravel() for axis in np.indices(paths.shape, np.int32))
+        columns = self.panel.columns
+        return pd.DataFrame(
+            {
+                columns.id: self.ids[series],
+                columns.time: self._times[series * self.h + step],
+                "sample_id": sample,
+                columns.target: paths.ravel(),
+            }
+        )
+
+    def take(self, series: np.ndarray) -> "Forecast":
+        """The forecast of the series at these positions."""
+        arrays = {name: getattr(self, name)[series] for name in PER_SERIES}
+        return replace(self, panel=self.panel.take(series), **arrays)
+
+    def plot(
+        self,
+        ids: Sequence[Hashable] | None = None,
+        level: Iterable[float] = (80, 95),
+        paths: int = 3,
+        history: int | None = None,
+    ) -> "Figure":
+        """Fan charts of `ids` (by default the first six), with a few joint `paths`."""
+        from priorcast.plots import plot_forecast
+
+        return plot_forecast(self, ids, _checked_shares("level", level, 100), paths, history)
+
+    def _draw(self, series: int, rng: np.random.Generator, draws: int, joint: bool) -> np.ndarray:
+        """One series' paths (h, draws), before rounding."""
+        if joint:
+            loadings, carry = self.loadings[series].astype(float), self.carry[series].astype(float)
+            scores = joint_scores(rng, loadings, carry, draws)
+        else:
+            scores = rng.standard_normal((self.h, draws))
+        lower, upper, _ = self._support
+        return marginals.values_at(self.knots[series].clip(lower[series], upper[series]), scores)
+
+    @cached_property
+    def _support(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        return self.panel.support()
+
+    @cached_property
+    def _times(self) -> pd.Index:
+        return self.panel.grid.to_times(self.panel.ticks(np.arange(1, self.h + 1)))
+
+    def _bounded(self, values: np.ndarray) -> np.ndarray:
+        lower, upper, _ = self._support
+        return np.asarray(values.T.clip(lower, upper).T)
+
+    def _frame(self, values: dict[str, np.ndarray]) -> pd.DataFrame:
+        columns = self.panel.columns
+        if clash := [name for name in (columns.id, columns.time) if name in values]:
+            raise InputError(f"Column {clash[0]!r} has the name of a result column. Rename it.")
+        keys = {columns.id: self.ids.repeat(self.h), columns.time: self._times}
+        return pd.DataFrame(keys | {name: array.ravel() for name, array in values.items()})
+
+
+def _checked_shares(name: str, values: Any, whole: int) -> np.ndarray:
+    try:
+        shares = np.array(list(values) if isinstance(values, Iterable) else [values], float)
+    except (TypeError, ValueError):
+        shares = np.array([np.nan])
+    if shares.ndim != 1 or not ((shares > 0) & (shares < whole)).all():
+        raise InputError(f"{name} must lie strictly between 0 and {whole}; got {values!r}.")
+    return shares

@@ -1,0 +1,59 @@
+"""Stated limits, and checks of the arguments that they bound."""
+
+import math
+from collections.abc import Iterable
+from numbers import Integral, Real
+from typing import Any
+
+from priorcast.errors import InputError
+
+MOST_STEPS_AHEAD = 10_000
+LONGEST_PERIOD = 16_384
+MOST_COVARIATES = 100
+MOST_PATH_VALUES = 1_000_000_000  # series x draws x steps in one call: 8 GB
+# A gap is taken for a mistyped time when it passes both of these.
+LONGEST_GAP = 20_000
+LONGEST_GAP_PER_ROW = 10
+# The time grid may hold this many steps, or this many for each row if that is more.
+GRID_STEPS = 50_000_000
+GRID_STEPS_PER_ROW = 10
+
+
+def whole_number(name: str, value: Any, least: int = 1, most: float = math.inf) -> int:
+    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
+        raise InputError(f"{name} must be a whole number, {least} or more; got {value!r}.")
+    if int(value) > most:
+        raise InputError(f"{name}={value} is past the limit of {most:,}. Lower it.")
+    return int(value)
+
+
+def checked_horizon(h: Any) -> int:
+    return whole_number("h", h, most=MOST_STEPS_AHEAD)
+
+
+def checked_periods(season_length: Any) -> tuple[float, ...] | None:
+    """The periods of a `season_length` argument, shortest first. 1 stands for no season."""
+    if season_length is None:
+        return None
+    given = list(season_length) if isinstance(season_length, Iterable) else [season_length]
+    real = all(isinstance(period, Real) and not isinstance(period, bool) for period in given)
+    if not real or len(given) > 3 or not all(p == 1 or 2 <= p <= LONGEST_PERIOD for p in given):
+        raise InputError(
+            f"season_length must be 1 for no season, or up to three periods of 2 to "
+            f"{LONGEST_PERIOD:,} steps; got {season_length!r}."
+        )
+    return tuple(sorted({float(period) for period in given} - {1.0}))
+
+
+def checked_bounds(bounds: Any) -> tuple[float, float] | None:
+    if bounds is None:
+        return None
+    pair = tuple(bounds) if isinstance(bounds, tuple | list) else ()
+    if len(pair) == 2 and all(bound is None or isinstance(bound, Real) for bound in pair):
+        lower = -math.inf if pair[0] is None else float(pair[0])
+        upper = math.inf if pair[1] is None else float(pair[1])
+        if lower < upper:
+            return lower, upper
+    raise InputError(
+        f"bounds must be (lower, upper) with lower below upper, None for open; got {bounds!r}."
+    )
