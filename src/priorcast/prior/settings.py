@@ -18,7 +18,7 @@ class PriorSettings(NamedTuple):
     swell: float = 0.3
     long_memory: float = 0.4
     business_cycle: float = 0.15
-    regimes: float = 0.05
+    regimes: float = 0.04
     seasonality: float = 0.72
     odd_period: float = 0.1
     weekends: float = 0.65
@@ -26,7 +26,8 @@ class PriorSettings(NamedTuple):
     changing_volatility: float = 0.4
     outliers: float = 0.25
     bursts: float = 0.1
-    noiseless: float = 0.02
+    noiseless: float = 0.015
+    clockwork: float = 0.035
     rounding: float = 0.08
     ceiling: float = 0.025
     dormancy: float = 0.04

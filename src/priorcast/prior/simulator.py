@@ -8,7 +8,7 @@ from numpy.random import Generator
 from priorcast.compiled import compiled
 from priorcast.cycles import DAY, MONTH
 from priorcast.prior import noise, observation, seasonality, trend
-from priorcast.prior.chance import between, happens, size_between
+from priorcast.prior.chance import between, happens, normal, size_between
 from priorcast.prior.settings import PriorSettings, Tempo
 
 
@@ -23,9 +23,30 @@ def simulate(
     settings: PriorSettings,
 ) -> np.ndarray:
     """`history + horizon` values, NaN where missing. `periods` are the calendar's."""
-    history_or_more = max(history, 12)  # a few points are too few to set scales by
-    latent = np.zeros(history_or_more + horizon)
-    season = _add_seasons(rng, latent, history_or_more, step_seconds, periods, tempo, settings)
+    enough = max(history, 12)  # a few points are too few to set scales by
+    latent = simulate_latent(rng, enough, horizon, step_seconds, periods, tempo, settings)
+    observe(rng, latent, enough, tempo, settings)
+    if happens(rng, settings.gaps):
+        observation.punch_gaps(rng, latent, periods[0] if len(periods) > 0 else 1.0)
+    return latent[: history + horizon]
+
+
+@compiled
+def simulate_latent(
+    rng: Generator,
+    history: int,
+    horizon: int,
+    step_seconds: float,
+    periods: np.ndarray,
+    tempo: Tempo,
+    settings: PriorSettings,
+) -> np.ndarray:
+    """The series before any link, in units of a step's random change."""
+    latent = np.zeros(history + horizon)
+    if happens(rng, settings.clockwork):
+        _add_clockwork(rng, latent, history, periods)
+        return latent
+    season = _add_seasons(rng, latent, history, step_seconds, periods, tempo, settings)
 
     ratio = size_between(rng, tempo.least_wander, tempo.most_wander)
     lasting, passing = ratio / math.hypot(1, ratio), 1 / math.hypot(1, ratio)
@@ -50,11 +71,21 @@ def simulate(
         trend.add_level_shifts(rng, latent, history)
     if happens(rng, settings.regimes * tempo.rough):
         trend.add_regimes(rng, latent)
+    return latent
 
-    _observe(rng, latent, history_or_more, tempo, settings)
-    if happens(rng, settings.gaps):
-        observation.punch_gaps(rng, latent, periods[0] if len(periods) > 0 else 1.0)
-    return latent[: history + horizon]
+
+@compiled
+def _add_clockwork(rng: Generator, latent: np.ndarray, history: int, periods: np.ndarray) -> None:
+    """Meters and schedules: a straight line and a fixed cycle, under plain noise or none."""
+    size = size_between(rng, 1.0, 30.0) if happens(rng, 0.6) else size_between(rng, 30.0, 1e5)
+    slope = size * 4 * normal(rng) / history if happens(rng, 0.75) else 0.0
+    period = float(int(size_between(rng, 3.0, max(4.0, history / 3))))
+    if len(periods) > 0 and happens(rng, 0.7):
+        period = periods[int(rng.random() * len(periods))]
+    season = seasonality.draw_season(rng, len(latent), period, 0)
+    amplitude = size if happens(rng, 0.6) else 0.0
+    for t in range(len(latent)):
+        latent[t] = slope * t + amplitude * season[t] + normal(rng)
 
 
 @compiled
@@ -114,9 +145,10 @@ def _add_seasons(
 
 
 @compiled
-def _observe(
+def observe(
     rng: Generator, latent: np.ndarray, history: int, tempo: Tempo, settings: PriorSettings
 ) -> None:
+    """Turn `latent` into recorded values, in place."""
     counts, censored = settings.counts * tempo.rough, settings.censored * tempo.rough
     positive = settings.additive + settings.multiplicative
     link = rng.random() * (counts + positive + censored + settings.signed)

@@ -65,8 +65,8 @@ def add_growth(
 def add_level_shifts(rng: Generator, latent: np.ndarray, history: int) -> None:
     """A new customer, a recession, a recalibrated meter: jumps that stay or heal."""
     hazard = min(size_between(rng, 0.4, 5.0) / max(history, 24), 0.1)
-    size = size_between(rng, 1.0, 10.0)
-    keep = 1.0 if happens(rng, 0.5) else math.exp(-1 / size_between(rng, 3.0, 100.0))
+    size = size_between(rng, 1.0, 10.0 if happens(rng, 0.7) else 40.0)
+    keep = 1.0 if happens(rng, 0.55) else math.exp(-1 / size_between(rng, 3.0, 100.0))
     speed = 1.0 if happens(rng, 0.6) else between(rng, 0.2, 0.7)
     target = level = 0.0
     for t in range(len(latent)):
