@@ -2,12 +2,21 @@
 
 import warnings
 
+import numpy as np
 import pandas as pd
 from pandas.tseries.api import guess_datetime_format
 
 from priorcast.errors import InputError
 
 UTC_OFFSET = r"(?<=\d\d:\d\d)((?::\d\d(?:\.\d+)?)?) ?(?:Z|[+-]\d\d:?(?:\d\d)?)$"
+MONTH_NAME = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
+# Tells dates from numbers and words, without checking them. For use with any letter case.
+DATE_LIKE = (
+    r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? )?"
+    r"(?:\d{1,4}([-/.]) ?\d\d?\1 ?(?:\d{4}|\d\d?)(?:\.?$|,?[ T]\d.*)"
+    rf"|(?:\d{{1,4}}(?:st|nd|rd|th|\.)?[-/ ]?)?{MONTH_NAME}[-/, ']*\d.*|\d{{4}}[-/ ]{MONTH_NAME}"
+    r"|\d{4}(?:[-/]|[-/ ]?[QWM])\d\d?|(?:Q\d[-/ ]?|\d\d?[-/])\d{4}|\d{8}T\d.*)"
+)
 # Spellings that pandas does not guess. Each is tried with the day and the month first.
 SHORT_YEARS = [
     f"%d{mark}%m{mark}%y{time}" for mark in "/.-" for time in ("", " %H:%M", " %H:%M:%S")
@@ -15,11 +24,22 @@ SHORT_YEARS = [
 OTHER_FORMATS = ["%d-%b-%y", "%d %b %y", "%b-%y", "%b %Y", "%B %Y", "%b-%Y", "%m/%Y", "%Y/%m"]
 
 
-def parse_dates(column: pd.Series, dayfirst: bool | None = None) -> pd.Index:
-    """Parse a column in which all dates are spelled one way. Never guesses at 01/02/2024."""
+def parse_dates(
+    column: pd.Series, dayfirst: bool | None = None, evidence: pd.Series | None = None
+) -> pd.Index:
+    """Parse a column of text. Never guesses at 01/02/2024, unless `evidence` has a 13/02/2024."""
     codes, spellings = pd.factorize(column)
     text = pd.Series(spellings, dtype=object).str.strip()
     return pd.Index(_parse_distinct(text, dayfirst, column.name)[codes], name=column.name)
+
+
+def spell_dates(integers: np.ndarray) -> bool:
+    """Whether all these integers read as days, like 20240131, or all as months, like 202401."""
+    least, most = integers.min(), integers.max()
+    if not (1800_01 <= least <= most <= 2200_12 or 1800_01_01 <= least <= most <= 2200_12_31):
+        return False
+    days = np.unique(integers if least > 2200_12 else integers.astype(np.int64) * 100 + 1)
+    return not pd.to_datetime(days.astype(str), format="%Y%m%d", errors="coerce").hasnans
 
 
 def _parse_distinct(text: pd.Series, dayfirst: bool | None, name: object) -> pd.Index:

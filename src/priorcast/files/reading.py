@@ -1,0 +1,125 @@
+"""From a CSV, Excel or Parquet file to a table with a header."""
+
+import csv
+import io
+import sys
+import warnings
+from collections import Counter
+from collections.abc import Hashable
+from dataclasses import dataclass
+from pathlib import Path
+from zipfile import BadZipFile
+
+import pandas as pd
+import pyarrow as pa
+from charset_normalizer import from_bytes
+
+from priorcast.errors import InputError
+from priorcast.files.sheet import table_in
+
+TEXT = "string[pyarrow]"
+ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+SEPARATORS = "\t;|,"  # the comma loses ties, as it is also a decimal mark
+LINES_SAMPLED = 200
+
+
+@dataclass(frozen=True)
+class Table:
+    """A file's cells. From CSV and Excel they are all text, and the index is the line number."""
+
+    name: str
+    cells: pd.DataFrame
+    point_is_decimal: bool = True  # False where 1.234 may well mean 1234
+
+    def matching(self, name: Hashable) -> list[str]:
+        """The column called `name` or, failing that, those that differ from it only in case."""
+        if name in self.cells.columns:
+            return [str(name)]
+        return [own for own in self.cells.columns if folded(own) == folded(name)]
+
+    def find(self, name: Hashable, option: str) -> str:
+        if len(found := self.matching(name)) != 1:
+            raise InputError(
+                f"{self.name} has no column {name!r} ({option}); "
+                f"it has {listed(list(self.cells.columns))}."
+            )
+        return found[0]
+
+
+def folded(name: Hashable) -> str:
+    return "_".join(str(name).casefold().replace("-", " ").split())
+
+
+def listed(names: list[str]) -> str:
+    return ", ".join(map(repr, names[:12])) + (", ..." if len(names) > 12 else "")
+
+
+def read_table(source: str, encoding: str | None = None, sheet: str | None = None) -> Table:
+    """Read a file, or standard input for "-". Its first bytes tell the format, not its name."""
+    name = "Standard input" if source == "-" else source
+    try:
+        content = sys.stdin.buffer.read() if source == "-" else Path(source).read_bytes()
+    except OSError as error:
+        raise InputError(f"Cannot read {name}: {error.strerror}.") from error
+    if content.startswith(b"PAR1"):
+        return Table(name, _parquet_cells(content, name))
+    if content.startswith(b"PK\x03\x04"):
+        return Table(name, table_in(_excel_grid(content, name, sheet), name))
+    text = from_bytes(content, cp_isolation=[encoding] if encoding else ENCODINGS).best()
+    if text is None:
+        raise InputError(
+            f"{name} is not Parquet, .xlsx or text in {encoding or 'a usual encoding'}. "
+            "Save it as one of these, or name its encoding with --encoding."
+        )
+    grid, separator = _csv_grid(str(text), name)
+    return Table(name, table_in(grid, name), point_is_decimal=separator == ",")
+
+
+def _parquet_cells(content: bytes, name: str) -> pd.DataFrame:
+    try:
+        cells = pd.read_parquet(io.BytesIO(content))
+    except (pa.ArrowException, OSError) as error:
+        raise InputError(f"{name} is a damaged Parquet file: {error}") from error
+    if any(cells.index.names) or cells.index.dtype.kind not in "iu":
+        cells = cells.reset_index(allow_duplicates=True)
+    cells = cells.rename(columns=str).set_axis(pd.RangeIndex(1, len(cells) + 1))
+    return cells.loc[:, ~cells.columns.duplicated()]
+
+
+def _excel_grid(content: bytes, name: str, sheet: str | None) -> pd.DataFrame:
+    try:
+        with warnings.catch_warnings(action="ignore"):  # about styles, which play no part
+            workbook = pd.ExcelFile(io.BytesIO(content), engine="openpyxl")
+            if sheet is not None and sheet not in workbook.sheet_names:
+                raise InputError(f"it has the sheets {listed(workbook.sheet_names)}")
+            grid = workbook.parse(sheet or 0, header=None, dtype=object, na_filter=False)
+    except (BadZipFile, KeyError, ValueError, OSError, SyntaxError) as error:
+        raise InputError(f"Cannot read {sheet or 'a sheet'} from {name}: {error}.") from error
+    return grid.fillna("").map(str).astype(TEXT)
+
+
+def _csv_grid(text: str, name: str) -> tuple[pd.DataFrame, str]:
+    lines = text[:10_000_000].splitlines()[:LINES_SAMPLED]
+    try:
+        widths = {
+            separator: [len(row) for row in csv.reader(lines, delimiter=separator)]
+            for separator in SEPARATORS
+        }
+        separator = max(SEPARATORS, key=lambda mark: _rows_alike(widths[mark]))
+        grid = pd.read_csv(
+            io.BytesIO(text.encode()),
+            sep=separator,
+            names=range(max(widths[separator], default=0) + 1),
+            dtype=TEXT,
+            na_filter=False,
+            skip_blank_lines=False,
+            skipinitialspace=True,
+        )
+    except (csv.Error, pd.errors.ParserError) as error:
+        cause = str(error).removeprefix("Error tokenizing data. C error: ").strip()
+        raise InputError(f"{name} is not a regular table: {cause}.") from error
+    return grid, separator if max(widths[separator], default=0) > 1 else ","
+
+
+def _rows_alike(widths: list[int]) -> int:
+    return max(Counter(width for width in widths if width > 1).values(), default=0)
