@@ -1,0 +1,37 @@
+PYTHON ?= python3
+BIN := .venv/bin
+# What reads the user's data is tested on both major versions of pandas.
+PANDAS_3 := .venv/pandas3
+INPUT_TESTS := tests/files tests/test_frames.py tests/test_frequency.py tests/test_dates.py
+
+.PHONY: demo test test-pandas3 lint
+
+demo: .venv/library-installed
+	$(BIN)/priorcast forecast examples/co2.csv --h 24 --plot demo.png
+	$(BIN)/priorcast backtest examples/co2.csv --h 24
+	@echo "The forecast is drawn in demo.png. Data: Keeling and Whorf; see examples/README.md."
+
+test: .venv/tools-installed
+	$(BIN)/pytest
+
+test-pandas3: .venv/tools-installed $(PANDAS_3)
+	PYTHONPATH=$(PANDAS_3) $(BIN)/pytest $(INPUT_TESTS)
+
+lint: .venv/tools-installed
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+$(BIN)/pip:
+	$(PYTHON) -m venv .venv
+
+.venv/library-installed: pyproject.toml requirements-dev.txt | $(BIN)/pip
+	$(BIN)/pip install --quiet $$(grep '^torch==' requirements-dev.txt) --editable .
+	touch $@
+
+.venv/tools-installed: pyproject.toml requirements-dev.txt | $(BIN)/pip
+	$(BIN)/pip install --quiet --requirement requirements-dev.txt
+	touch $@ .venv/library-installed
+
+$(PANDAS_3): | $(BIN)/pip
+	$(BIN)/pip install --quiet --no-deps --target $@ 'pandas>=3,<4'
