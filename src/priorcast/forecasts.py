@@ -46,7 +46,7 @@ class Forecast:
 
     def quantile_array(self, levels: Iterable[float] = DECILES) -> np.ndarray:
         """Quantiles as an array (series, h, levels)."""
-        scores = ndtri(_checked_shares("Quantile levels", levels, 1))
+        scores = ndtri(checked_shares("Quantile levels", levels, 1))
         return self._bounded(marginals.values_at(self._bounded(self.knots), scores[None, None]))
 
     def mean_array(self) -> np.ndarray:
@@ -55,13 +55,13 @@ class Forecast:
 
     def quantiles(self, levels: Iterable[float] = DECILES) -> pd.DataFrame:
         """A frame of id, time and one column for each level, named like "0.1"."""
-        levels = _checked_shares("Quantile levels", levels, 1).tolist()
+        levels = checked_shares("Quantile levels", levels, 1).tolist()
         values = np.moveaxis(self.quantile_array(levels), -1, 0)
         return self._frame(dict(zip(map(str, levels), values, strict=True)))
 
     def to_frame(self, level: Iterable[float] = (80, 95)) -> pd.DataFrame:
         """A frame of id, time, mean, median, and "lo-80", "hi-80" and so on for each `level`."""
-        percents = _checked_shares("level", level, 100)
+        percents = checked_shares("level", level, 100)
         if len(percents) and percents.max() < 1:
             raise InputError(f"level is in percent, such as 80; got {percents.tolist()}.")
         names = ["median"] + [f"{side}-{p:g}" for p in percents for side in ("lo", "hi")]
@@ -125,7 +125,7 @@ class Forecast:
         """Fan charts of `ids` (by default the first six), with a few joint `paths`."""
         from priorcast.plots import plot_forecast
 
-        return plot_forecast(self, ids, _checked_shares("level", level, 100), paths, history)
+        return plot_forecast(self, ids, checked_shares("level", level, 100), paths, history)
 
     def _draw(self, series: int, rng: np.random.Generator, draws: int, joint: bool) -> np.ndarray:
         """One series' paths (h, draws), before rounding."""
@@ -157,7 +157,7 @@ class Forecast:
         return pd.DataFrame(keys | {name: array.ravel() for name, array in values.items()})
 
 
-def _checked_shares(name: str, values: Any, whole: int) -> np.ndarray:
+def checked_shares(name: str, values: Any, whole: int) -> np.ndarray:
     try:
         shares = np.array(list(values) if isinstance(values, Iterable) else [values], float)
     except (TypeError, ValueError):

@@ -1,0 +1,73 @@
+"""`Outcomes`: what is kept of a trial. Paths are scored as they are drawn, then dropped."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from priorcast.backtesting.path_scores import JOINT_SCORES, PATH_KINDS, score_paths
+from priorcast.backtesting.trial import Failures, Trial
+from priorcast.marginals import KNOT_LEVELS
+from priorcast.progress import progress_bar
+from priorcast.shared_draw import series_generator
+from priorcast.thresholds import Threshold
+
+
+@dataclass(frozen=True)
+class Outcomes:
+    """For M models and W windows of h scored steps."""
+
+    truth: np.ndarray  # (W, h)
+    scale: np.ndarray  # (W,)
+    counts: np.ndarray  # (W,) whether the history held only whole things
+    quantiles: np.ndarray  # (M, W, h, knots)
+    joint: np.ndarray  # (M, W, PATH_KINDS, JOINT_SCORES), NaN where not scored
+
+    def take(self, kept: np.ndarray) -> "Outcomes":
+        if kept.all():
+            return self
+        by_window = self.truth[kept], self.scale[kept], self.counts[kept]
+        return Outcomes(*by_window, self.quantiles[:, kept], self.joint[:, kept])
+
+
+def run_trial(trial: Trial, joint: bool) -> tuple[Outcomes, Failures]:
+    """Forecast every window with every model, and with `joint` score their paths."""
+    models, count = list(trial.contenders), len(trial.origins)
+    outcomes = Outcomes(
+        truth=np.empty((count, trial.h)),
+        scale=np.empty(count),
+        counts=np.empty(count, bool),
+        quantiles=np.empty((len(models), count, trial.h, len(KNOT_LEVELS))),
+        joint=np.full((len(models), count, len(PATH_KINDS), len(JOINT_SCORES)), np.nan),
+    )
+    failures: Failures = {}
+    threshold = trial.threshold or Threshold(np.nan)
+    given = None if trial.threshold is None else threshold.levels(trial.panel.ids)
+    draws = trial.draws if joint else 0
+    with progress_bar(count * len(models), "Backtesting", trial.progress) as bar:
+        bar.unit = " forecasts"
+        for windows, seen, truth in trial.batches():
+            histories = [seen.history(i) for i in range(len(seen))]
+            outcomes.truth[windows], outcomes.counts[windows] = truth, seen.support()[2]
+            outcomes.scale[windows] = [trial.scale(history) for history in histories]
+            for m, model in enumerate(models):
+                for i, outcome in enumerate(trial.predict(model, windows, seen, draws, bar.update)):
+                    window = windows[i]
+                    if isinstance(outcome, Exception):
+                        # A traceback holds its batch alive, so only the first is kept.
+                        error = outcome.with_traceback(None) if failures else outcome
+                        failures.setdefault(window, (model, error))
+                        continue
+                    outcomes.quantiles[m, window] = outcome.quantiles
+                    if not joint:
+                        continue
+                    series, visible = trial.origins.series[window], trial.origins.visible[window]
+                    level = _recent_peak(histories[i], trial.h) if given is None else given[series]
+                    rng = series_generator(trial.seed, (str(seen.ids[i]), int(visible)))
+                    outcomes.joint[m, window] = score_paths(
+                        outcome, truth[i], outcomes.scale[window], threshold, level, draws, rng
+                    )
+    return outcomes, failures
+
+
+def _recent_peak(history: np.ndarray, h: int) -> float:
+    return float(history[~np.isnan(history)][-h:].max())

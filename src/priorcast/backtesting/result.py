@@ -1,0 +1,157 @@
+"""`Backtest`: the forecasts from past origins, and everything read from them."""
+
+from collections.abc import Hashable, Iterable
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from priorcast.backtesting.outcomes import Outcomes, run_trial
+from priorcast.backtesting.path_scores import JOINT_SCORES, PATH_KINDS
+from priorcast.backtesting.step_scores import quantiles_at, step_pit, step_scores
+from priorcast.backtesting.trial import Trial, skipped_frame, warn_of_skipped
+from priorcast.errors import InputError
+from priorcast.forecasts import DECILES, checked_shares
+from priorcast.panel import Columns
+
+MARGINAL_SCORES = ("crps", "wql", "mase", "coverage", "width", "pit")
+KEYS = ("model", "cutoff", "step", "paths", "reason")
+By = Hashable | Iterable[Hashable]
+
+
+class Backtest:
+    """Every model's forecasts of the same windows.
+
+    Methods that take `by` give a row for each model, split further by any of "series", "origin"
+    and "step".
+
+    Attributes:
+        models: The models' names.
+        skipped: The windows that are left out, for every model: id, cutoff and reason.
+    """
+
+    def __init__(self, trial: Trial, outcomes: Outcomes, skipped: pd.DataFrame, joint: bool):
+        self.models = list(trial.contenders)
+        self.skipped = skipped
+        self._trial, self._outcomes = trial, outcomes
+        self._joint = outcomes.joint if joint else None
+
+    def __repr__(self) -> str:
+        origins = self._trial.origins
+        return (
+            f"Backtest({len(np.unique(origins.series))} series, {len(origins)} windows, "
+            f"{len(self.skipped)} skipped, h={self._trial.h}, models={self.models})"
+        )
+
+    @cached_property
+    def forecasts(self) -> pd.DataFrame:
+        """A frame of model, id, cutoff, time, the truth, and the deciles "0.1" to "0.9"."""
+        deciles = quantiles_at(self._outcomes.quantiles, DECILES).reshape(-1, len(DECILES))
+        return self._step_frame(dict(zip(map(str, DECILES), deciles.T, strict=True)))
+
+    def scores(self, by: By = (), level: float = 80) -> pd.DataFrame:
+        """Marginal scores. `coverage` and `width` are those of the central `level`% interval."""
+        percent = float(checked_shares("level", [level], 100)[0])
+        if not 1 <= percent <= 99.8:
+            raise InputError(f"level is in percent, from 1 to 99.8; got {level!r}.")
+        tables = {}
+        for m, model in enumerate(self.models):
+            steps = step_scores(self._outcomes, m, percent) | {"pit": self._pit[m]}
+            table = self._means(steps, by)
+            table["wql"] = table["loss"] / table["size"].where(table["size"] > 0)
+            tables[model,] = table[list(MARGINAL_SCORES)]
+        return self._stacked(tables, ["model"])
+
+    def joint_scores(self, by: By = ()) -> pd.DataFrame:
+        """Scores of whole paths: once joint, once with the same marginals drawn independently."""
+        tables = {}
+        for model, scores in zip(self.models, self._joint_by_window(), strict=True):
+            for paths, values in zip(PATH_KINDS, scores.transpose(1, 2, 0), strict=True):
+                if not np.isnan(values).all():  # a model with no joint paths
+                    named = dict(zip(JOINT_SCORES, values, strict=True))
+                    tables[model, paths] = self._means(named, by)
+        return self._stacked(tables, ["model", "paths"])
+
+    def pit(self) -> pd.DataFrame:
+        """For each row of `forecasts`, the share of the forecast that lay below the truth."""
+        return self._step_frame({"pit": self._pit.ravel()})
+
+    def calibration(self, by: By = ()) -> pd.DataFrame:
+        """The share of truths below each decile, which is 0.1 for "0.1" and so on if calibrated."""
+        tables = {}
+        for model, pit in zip(self.models, self._pit, strict=True):
+            below = {str(q): np.where(np.isnan(pit), np.nan, pit <= q) for q in DECILES}
+            tables[model,] = self._means(below, by)
+        return self._stacked(tables, ["model"])
+
+    @cached_property
+    def _pit(self) -> np.ndarray:
+        models = range(len(self.models))
+        return np.stack([step_pit(self._outcomes, m, self._trial.seed) for m in models])
+
+    @cached_property
+    def _cutoffs(self) -> pd.Index:
+        return self._trial.panel.grid.to_times(self._trial.origins.cutoffs(self._trial.panel))
+
+    def _joint_by_window(self) -> np.ndarray:
+        if self._joint is None:
+            outcomes, failures = run_trial(self._trial, joint=True)
+            if failures:  # these stay out of every model's joint scores
+                outcomes.joint[:, list(failures)] = np.nan
+                reasons = np.full(len(self._trial.origins), "", object)
+                skipped = skipped_frame(self._trial.panel, self._trial.origins, reasons, failures)
+                warn_of_skipped(skipped, len(reasons))
+            self._joint = outcomes.joint
+        return self._joint
+
+    def _groups(self, by: By, by_step: bool) -> dict[Hashable, pd.Index]:
+        """The keys that `by` names, with an entry for each window or for each of their steps."""
+        trial, id_column = self._trial, self._trial.panel.columns.id
+        repeats = trial.h if by_step else 1
+        asked: Any = by if isinstance(by, list | tuple) else [by]
+        groups: dict[Hashable, pd.Index] = {}
+        for name in asked:
+            if name in ("series", id_column):
+                groups[id_column] = trial.panel.ids[trial.origins.series.repeat(repeats)]
+            elif name in ("origin", "cutoff"):
+                groups["cutoff"] = self._cutoffs.repeat(repeats)
+            elif name == "step" and by_step:
+                groups["step"] = pd.Index(np.tile(trial.leads, len(trial.origins)))
+            elif name != "model":
+                allowed = "'series', 'origin' or 'step'" if by_step else "'series' or 'origin'"
+                raise InputError(f"These scores can be split by {allowed}; got by={name!r}.")
+        return groups
+
+    def _means(self, values: dict[str, np.ndarray], by: By) -> pd.DataFrame:
+        """Averages of arrays (W, h) or (W,), indexed by the keys that `by` names."""
+        groups = self._groups(by, by_step=next(iter(values.values())).ndim == 2)
+        table = pd.DataFrame({name: array.ravel() for name, array in values.items()})
+        if not groups:
+            return table.mean().to_frame().T
+        return table.groupby(list(groups.values()), observed=True).mean().rename_axis(list(groups))
+
+    def _stacked(self, tables: dict[Any, pd.DataFrame], names: list[str]) -> pd.DataFrame:
+        table = pd.concat(tables, names=names)
+        keys = [name for name in table.index.names if name is not None]
+        return table.reset_index(keys).reset_index(drop=True)
+
+    def _step_frame(self, values: dict[str, np.ndarray]) -> pd.DataFrame:
+        trial, panel = self._trial, self._trial.panel
+        steps = np.tile(np.arange(self._outcomes.truth.size), len(self.models))
+        keys = {
+            "model": np.repeat(np.array(self.models, object), self._outcomes.truth.size),
+            **{name: key[steps] for name, key in self._groups(["series", "origin"], True).items()},
+            panel.columns.time: panel.grid.to_times(trial.origins.ticks(panel, trial.leads))[steps],
+            panel.columns.target: self._outcomes.truth.ravel()[steps],
+        }
+        return pd.DataFrame({**keys, **values})
+
+
+def refuse_clashing_names(columns: Columns) -> None:
+    taken = {"model", "cutoff", "pit", *map(str, DECILES)}
+    clashes = [name for name in columns if name in taken]
+    if columns.id in (*KEYS, *MARGINAL_SCORES, *JOINT_SCORES):
+        clashes.append(columns.id)
+    if clashes:
+        raise InputError(f"Column {clashes[0]!r} has the name of a result column. Rename it.")

@@ -1,0 +1,136 @@
+"""`Trial`: running models over windows, in batches of bounded size.
+
+This is the one place where the data is cut. What lies after an origin goes to the scores, and what
+lies before it to the models.
+"""
+
+import warnings
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+import pandas as pd
+
+from priorcast.backtesting.origins import Origins
+from priorcast.backtesting.predictions import Contender, Prediction
+from priorcast.cells import describe
+from priorcast.errors import InputError
+from priorcast.holiday_calendar import with_holidays
+from priorcast.models import Advance
+from priorcast.panel import Panel
+from priorcast.scores import seasonal_scale
+from priorcast.thresholds import Threshold
+
+VALUES_A_BATCH = 4_000_000
+VALUES_A_STEP_AHEAD = 64  # what a forecast of one step holds while it is made
+
+Failures = dict[int, tuple[str, Exception]]  # by window: the model that failed, and how
+
+
+class SkippedWindowsWarning(UserWarning):
+    """Some windows of a backtest could not be scored. `Backtest.skipped` lists them."""
+
+
+@dataclass(frozen=True)
+class Trial:
+    panel: Panel
+    origins: Origins
+    contenders: dict[str, Contender]
+    h: int
+    gap: int
+    max_history: int | None
+    holidays: str | None
+    season: int
+    threshold: Threshold | None
+    draws: int
+    seed: int
+    progress: bool
+    issued: dict[int, np.ndarray] = field(default_factory=dict)  # as from `latest_issued`
+
+    @property
+    def leads(self) -> np.ndarray:
+        """How far each scored step lies from the origin."""
+        return self.gap + np.arange(1, self.h + 1)
+
+    def take(self, windows: np.ndarray) -> "Trial":
+        issued = {k: values[windows] for k, values in self.issued.items()}
+        return replace(self, origins=self.origins.take(windows), issued=issued)
+
+    def batches(self) -> Iterator[tuple[np.ndarray, Panel, np.ndarray]]:
+        """The positions of some windows, what was visible in them, and their truths (W, h).
+
+        The earliest come first, so that even a model that remembers has met nothing later.
+        """
+        order = np.argsort(self.origins.cutoffs(self.panel), kind="stable")
+        reach = self.gap + self.h
+        rows = self.origins.visible[order].clip(max=self.max_history) + reach
+        sizes = rows * (1 + len(self.panel.covariates)) + reach * VALUES_A_STEP_AHEAD
+        ends = np.flatnonzero(np.diff(np.cumsum(sizes) // VALUES_A_BATCH)) + 1
+        for windows in np.split(order, ends):
+            origins = self.origins.take(windows)
+            seen, truth = self.panel.cut(origins.series, origins.visible, reach, self.max_history)
+            covariates = list(seen.covariates)
+            for k, values in self.issued.items():
+                seen.future[..., k] = values[windows]
+                covariates[k] = covariates[k]._replace(known=True)
+            seen = with_holidays(replace(seen, covariates=tuple(covariates)), self.holidays)
+            yield windows, seen, truth[:, self.gap :]
+
+    def predict(
+        self, model: str, windows: np.ndarray, seen: Panel, draws: int, advance: Advance
+    ) -> Iterator[Prediction | Exception]:
+        """The model's predictions for the scored steps of one batch."""
+        # A seed for each origin, or all windows of a series would share their sampling error.
+        seeds = [(self.seed << 32) + visible for visible in self.origins.visible[windows].tolist()]
+        for outcome in self.contenders[model].predict(
+            seen, self.gap + self.h, draws, seeds, advance
+        ):
+            if isinstance(outcome, Prediction) and self.gap:
+                quantiles, paths = outcome
+                paths = None if paths is None else paths[:, self.gap :]
+                outcome = Prediction(quantiles[self.gap :], paths)
+            yield outcome
+
+    def scale(self, history: np.ndarray) -> float:
+        """The error of repeating the last season or, where that is unknown or 0, the last step."""
+        scale = seasonal_scale(history, self.season)
+        return seasonal_scale(history[~np.isnan(history)], 1) if np.isnan(scale) else scale
+
+
+def skipped_frame(
+    panel: Panel, origins: Origins, reasons: np.ndarray, failures: Failures
+) -> pd.DataFrame:
+    """The windows with a reason or a failure. Refuses a backtest that has no others."""
+    reasons = reasons.copy()
+    for window, (model, error) in failures.items():
+        reasons[window] = f"{model} failed ({type(error).__name__}: {error})"
+    windows = np.flatnonzero(reasons != "")
+    cutoffs = origins.take(windows).cutoffs(panel) if len(windows) else windows
+    frame = pd.DataFrame(
+        {
+            panel.columns.id: panel.ids[origins.series[windows]],
+            "cutoff": panel.grid.to_times(cutoffs),
+            "reason": reasons[windows],
+        }
+    )
+    if len(windows) == len(origins):
+        cause = next((error for _, error in failures.values()), None)
+        raise InputError(f"No window can be scored. {_first_reasons(frame)}") from cause
+    return frame
+
+
+def warn_of_skipped(skipped: pd.DataFrame, windows: int) -> None:
+    if len(skipped):
+        message = (
+            f"{len(skipped):,} of {windows:,} windows are left out for every model. "
+            + _first_reasons(skipped)
+        )
+        warnings.warn(message, SkippedWindowsWarning, stacklevel=3)
+
+
+def _first_reasons(skipped: pd.DataFrame) -> str:
+    examples = skipped.drop_duplicates("reason").head(3).itertuples(index=False, name=None)
+    return " ".join(
+        f"Series {describe(series)} at {describe(cutoff)}: {reason.rstrip('.')}."
+        for series, cutoff, reason in examples
+    )

@@ -1,0 +1,146 @@
+"""Fan charts. User text stays text, and no window or backend is needed."""
+
+import io
+import math
+from collections.abc import Hashable, Sequence
+from typing import Any
+
+import matplotlib.dates
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from priorcast import limits
+from priorcast.cells import describe
+from priorcast.errors import InputError
+from priorcast.forecasts import Forecast
+
+INK, BLUE, ORANGE, GREY = "#1f2933", "#1f6fb2", "#d9730d", "#8793a0"
+SERIES_SHOWN = 6
+MOST_SERIES = 60
+LONGEST_LABEL = 60
+
+
+class Chart(Figure):
+    """A figure that a notebook shows without pyplot, which would keep it alive for good."""
+
+    def _repr_png_(self) -> bytes:
+        picture = io.BytesIO()
+        self.savefig(picture, format="png")
+        return picture.getvalue()
+
+
+def new_chart(
+    panels: int = 1, across: int = 1, size: tuple[float, float] = (6.0, 3.0)
+) -> tuple[Chart, list[Axes]]:
+    """A grid of `panels` axes, each of `size` inches."""
+    across = min(across, panels)
+    down = math.ceil(panels / across)
+    chart = Chart((size[0] * across, size[1] * down), dpi=110, layout="constrained")
+    axes = [chart.add_subplot(down, across, place + 1) for place in range(panels)]
+    for ax in axes:
+        ax.spines[["top", "right"]].set_visible(False)
+        ax.grid(axis="y", alpha=0.25)
+        ax.set_axisbelow(True)
+    return chart, axes
+
+
+def as_label(value: Hashable) -> str:
+    """Text that matplotlib prints as it is: it would read $...$ as a formula."""
+    text = "".join(letter if letter.isprintable() else " " for letter in str(value))
+    if len(text) > LONGEST_LABEL:
+        text = text[: LONGEST_LABEL - 1] + "…"
+    return text.replace("$", r"\$")
+
+
+def series_positions(known: pd.Index, ids: Sequence[Hashable] | None) -> np.ndarray:
+    """Where `ids` lie in `known`; by default the first few."""
+    if ids is None:
+        return np.arange(min(len(known), SERIES_SHOWN))
+    wanted: list[Any] = list(ids) if pd.api.types.is_list_like(ids) else [ids]
+    if not 0 < len(wanted) <= MOST_SERIES:
+        raise InputError(f"A plot holds 1 to {MOST_SERIES} series; ids names {len(wanted)}.")
+    positions: np.ndarray = known.get_indexer(wanted)
+    if positions.min() < 0:
+        raise InputError(f"There is no series {describe(wanted[positions.argmin()])} to plot.")
+    return positions
+
+
+def on_axis(times: pd.Index) -> np.ndarray:
+    """Times as matplotlib takes them, on the local clock."""
+    if isinstance(times, pd.PeriodIndex):
+        times = times.to_timestamp()
+    return np.asarray(times.tz_localize(None) if isinstance(times, pd.DatetimeIndex) else times)
+
+
+def draw_history(ax: Axes, times: np.ndarray, values: np.ndarray, label: str) -> None:
+    # A line leaves out a value that has a gap on either side, so those get a dot.
+    missing = np.pad(np.isnan(values), 1, constant_values=True)
+    alone = (missing[:-2] & missing[2:]).tolist()
+    ax.plot(times, values, color=INK, linewidth=1.1, marker=".", markevery=alone, label=label)
+    if times.dtype.kind == "M":
+        dates: Any = matplotlib.dates
+        locator = dates.AutoDateLocator(minticks=3, maxticks=8)
+        ax.xaxis.set_major_locator(locator)
+        ax.xaxis.set_major_formatter(dates.ConciseDateFormatter(locator))
+
+
+def band_levels(percents: Sequence[float]) -> list[float]:
+    """The levels that `draw_fan` needs: the median, then each band's two ends."""
+    return [0.5] + [(100 + sign * percent) / 200 for percent in percents for sign in (-1, 1)]
+
+
+def draw_fan(
+    ax: Axes,
+    times: np.ndarray,
+    quantiles: np.ndarray,
+    percents: Sequence[float],
+    paths: np.ndarray,
+) -> None:
+    """Bands and median from `quantiles` (h, band_levels), under `paths` (draws, h)."""
+    for k, percent in enumerate(percents):
+        low, high = quantiles[:, 2 * k + 1], quantiles[:, 2 * k + 2]
+        style: dict[str, Any] = {"color": BLUE, "alpha": 0.5 - 0.0037 * percent}
+        if len(times) == 1:  # one step has no area to fill
+            ax.vlines(times, low, high, linewidth=8, label=f"{percent:g}%", **style)
+        else:
+            ax.fill_between(times, low, high, linewidth=0, label=f"{percent:g}%", **style)
+    marker = "." if len(times) == 1 else ""
+    for path in paths:
+        ax.plot(times, path, color=ORANGE, linewidth=0.7, alpha=0.75, marker=marker, label="paths")
+    ax.plot(times, quantiles[:, 0], color=BLUE, linewidth=1.6, marker=marker, label="median")
+
+
+def add_legend(chart: Figure, ax: Axes) -> None:
+    """One entry for each label in `ax`, under the chart."""
+    handles, labels = ax.get_legend_handles_labels()
+    entries = dict(zip(labels, handles, strict=True))
+    chart.legend(entries.values(), entries, loc="outside lower center", ncols=6, frameon=False)
+
+
+def plot_forecast(
+    forecast: Forecast,
+    ids: Sequence[Hashable] | None,
+    level: np.ndarray,
+    paths: int,
+    history: int | None,
+) -> Figure:
+    paths = limits.whole_number("paths", paths, least=0, most=1000)
+    shown = max(4 * forecast.h, 48) if history is None else limits.whole_number("history", history)
+    forecast = forecast.take(series_positions(forecast.ids, ids))
+    panel, percents = forecast.panel, sorted(level.tolist(), reverse=True)
+    quantiles = forecast.quantile_array(band_levels(percents))
+    drawn = np.empty((len(panel), 0, forecast.h))
+    if paths and forecast.has_joint_paths:
+        drawn = forecast.paths(paths, seed=0)
+    chart, axes = new_chart(len(panel), 2, (6.0, 2.8) if len(panel) > 1 else (10.0, 4.0))
+    for i, ax in enumerate(axes):
+        values = panel.history(i)[-shown:]
+        times = on_axis(panel.times(i, np.arange(1 - len(values), forecast.h + 1)))
+        draw_history(ax, times[: len(values)], values, "history")
+        draw_fan(ax, times[len(values) :], quantiles[i], percents, drawn[i])
+        ax.set_title(as_label(panel.ids[i]), loc="left", fontsize=11)
+        ax.set_ylabel(as_label(panel.columns.target))
+    add_legend(chart, axes[0])
+    return chart
