@@ -32,7 +32,9 @@ class PeerForecast:
 
 def peer_forecast(peer: str, task: Task) -> PeerForecast:
     """The peer's deciles and simulated paths, from the cache when its inputs are unchanged."""
-    histories = [window.history[-CONTEXT:] for window in task.windows]
+    # SeasonalNaive costs nothing, so it reads the whole history.
+    start = 0 if peer == "SeasonalNaive" else -CONTEXT
+    histories = [window.history[start:] for window in task.windows]
     season_length = _season_length(peer, task)
     fingerprint = hashlib.sha256(np.concatenate(histories).tobytes())
     fingerprint.update(f"{statsforecast.__version__} {season_length} {task.horizon}".encode())
