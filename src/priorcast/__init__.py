@@ -5,10 +5,11 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from priorcast.api import forecast
-    from priorcast.backtesting import Backtest, backtest
+    from priorcast.backtesting import Backtest, SkippedWindowsWarning, backtest
     from priorcast.errors import InputError, UnusedCovariatesWarning
     from priorcast.forecasts import Forecast
     from priorcast.series.model import SeriesPFN
+    from priorcast.thresholds import Threshold
 
 __version__ = "0.1.0"
 __all__ = [
@@ -16,6 +17,8 @@ __all__ = [
     "Forecast",
     "InputError",
     "SeriesPFN",
+    "SkippedWindowsWarning",
+    "Threshold",
     "UnusedCovariatesWarning",
     "backtest",
     "forecast",
@@ -27,6 +30,8 @@ _MODULES = {
     "Forecast": "forecasts",
     "InputError": "errors",
     "SeriesPFN": "series.model",
+    "SkippedWindowsWarning": "backtesting",
+    "Threshold": "thresholds",
     "UnusedCovariatesWarning": "errors",
     "backtest": "backtesting",
     "forecast": "api",

@@ -8,10 +8,10 @@ from collections.abc import Sequence
 from typing import Any, NoReturn
 
 from priorcast import __version__
-from priorcast.commands import forecast
+from priorcast.commands import backtest, forecast
 from priorcast.errors import InputError
 
-COMMANDS = (forecast,)
+COMMANDS = (forecast, backtest)
 INTERRUPTED, PIPE_CLOSED = 130, 141  # as a shell reports SIGINT and SIGPIPE
 
 

@@ -9,10 +9,12 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtri
 
-from priorcast import limits, marginals
+from priorcast import limits, marginals, questions
 from priorcast.errors import InputError
 from priorcast.panel import Panel
+from priorcast.result_frames import result_frame
 from priorcast.shared_draw import joint_scores, series_generator
+from priorcast.thresholds import as_threshold
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -61,12 +63,9 @@ class Forecast:
 
     def to_frame(self, level: Iterable[float] = (80, 95)) -> pd.DataFrame:
         """A frame of id, time, mean, median, and "lo-80", "hi-80" and so on for each `level`."""
-        percents = checked_shares("level", level, 100)
-        if len(percents) and percents.max() < 1:
-            raise InputError(f"level is in percent, such as 80; got {percents.tolist()}.")
+        percents = checked_percents(level)
         names = ["median"] + [f"{side}-{p:g}" for p in percents for side in ("lo", "hi")]
-        levels = [0.5] + [(100 + sign * p) / 200 for p in percents for sign in (-1, 1)]
-        values = np.moveaxis(self.quantile_array(levels), -1, 0)
+        values = np.moveaxis(self.quantile_array(band_levels(percents)), -1, 0)
         return self._frame({"mean": self.mean_array(), **dict(zip(names, values, strict=True))})
 
     def paths(self, draws: int = 1000, seed: int | None = None, joint: bool = True) -> np.ndarray:
@@ -101,14 +100,41 @@ class Forecast:
         paths = self.paths(draws, seed)
         series, sample, step = (axis.ravel() for axis in np.indices(paths.shape, np.int32))
         columns = self.panel.columns
-        return pd.DataFrame(
-            {
-                columns.id: self.ids[series],
-                columns.time: self._times[series * self.h + step],
-                "sample_id": sample,
-                columns.target: paths.ravel(),
-            }
+        return result_frame(
+            [
+                (columns.id, self.ids[series]),
+                (columns.time, self._times[series * self.h + step]),
+                ("sample_id", sample),
+                (columns.target, paths.ravel()),
+            ]
         )
+
+    def total(
+        self,
+        by: str | None = None,
+        levels: Iterable[float] = DECILES,
+        draws: int = 1000,
+        seed: int | None = 0,
+    ) -> pd.DataFrame:
+        """The mean and quantiles of each series' total over the horizon.
+
+        `by="running"` gives the total up to each step. "hour", "day", "week", "month", "quarter"
+        or "year" gives the total of the forecast steps in each such period.
+        """
+        return questions.totals(self, by, checked_shares("Quantile levels", levels, 1), draws, seed)
+
+    def peak(
+        self, levels: Iterable[float] = DECILES, draws: int = 1000, seed: int | None = 0
+    ) -> pd.DataFrame:
+        """The likeliest time of each series' highest value, and that value's mean and quantiles."""
+        return questions.peaks(self, checked_shares("Quantile levels", levels, 1), draws, seed)
+
+    def crossing(self, threshold: Any, draws: int = 1000, seed: int | None = 0) -> pd.DataFrame:
+        """For each step, the chance of crossing `threshold` there "first", and "by_then".
+
+        `threshold` is a number to go above, one for each series id, or a `Threshold`.
+        """
+        return self._frame(questions.crossing_chances(self, as_threshold(threshold), draws, seed))
 
     def take(self, series: np.ndarray) -> "Forecast":
         """The forecast of the series at these positions."""
@@ -125,7 +151,7 @@ class Forecast:
         """Fan charts of `ids` (by default the first six), with a few joint `paths`."""
         from priorcast.plots import plot_forecast
 
-        return plot_forecast(self, ids, checked_shares("level", level, 100), paths, history)
+        return plot_forecast(self, ids, checked_percents(level), paths, history)
 
     def _draw(self, series: int, rng: np.random.Generator, draws: int, joint: bool) -> np.ndarray:
         """One series' paths (h, draws), before rounding."""
@@ -151,10 +177,8 @@ class Forecast:
 
     def _frame(self, values: dict[str, np.ndarray]) -> pd.DataFrame:
         columns = self.panel.columns
-        if clash := [name for name in (columns.id, columns.time) if name in values]:
-            raise InputError(f"Column {clash[0]!r} has the name of a result column. Rename it.")
-        keys = {columns.id: self.ids.repeat(self.h), columns.time: self._times}
-        return pd.DataFrame(keys | {name: array.ravel() for name, array in values.items()})
+        keys = [(columns.id, self.ids.repeat(self.h)), (columns.time, self._times)]
+        return result_frame([*keys, *((name, array.ravel()) for name, array in values.items())])
 
 
 def checked_shares(name: str, values: Any, whole: int) -> np.ndarray:
@@ -165,3 +189,15 @@ def checked_shares(name: str, values: Any, whole: int) -> np.ndarray:
     if shares.ndim != 1 or not ((shares > 0) & (shares < whole)).all():
         raise InputError(f"{name} must lie strictly between 0 and {whole}; got {values!r}.")
     return shares
+
+
+def checked_percents(level: Any) -> list[float]:
+    percents: list[float] = checked_shares("level", level, 100).tolist()
+    if percents and max(percents) < 1:
+        raise InputError(f"level is in percent, such as 80; got {percents}.")
+    return percents
+
+
+def band_levels(percents: Sequence[float]) -> list[float]:
+    """The level of the median, then those of each central interval's two ends."""
+    return [0.5] + [(100 + sign * percent) / 200 for percent in percents for sign in (-1, 1)]

@@ -14,7 +14,8 @@ from matplotlib.figure import Figure
 from priorcast import limits
 from priorcast.cells import describe
 from priorcast.errors import InputError
-from priorcast.forecasts import Forecast
+from priorcast.forecasts import Forecast, band_levels
+from priorcast.panel import Panel
 
 INK, BLUE, ORANGE, GREY = "#1f2933", "#1f6fb2", "#d9730d", "#8793a0"
 SERIES_SHOWN = 6
@@ -44,6 +45,20 @@ def new_chart(
         ax.grid(axis="y", alpha=0.25)
         ax.set_axisbelow(True)
     return chart, axes
+
+
+def series_chart(panel: Panel) -> tuple[Chart, list[Axes]]:
+    """Titled axes for each series."""
+    chart, axes = new_chart(len(panel), 2, (5.5, 2.8) if len(panel) > 1 else (11.0, 4.0))
+    for ax, series in zip(axes, panel.ids, strict=True):
+        ax.set_title(as_label(series), loc="left", fontsize=11)
+        ax.set_ylabel(as_label(panel.columns.target))
+    return chart, axes
+
+
+def steps_shown(h: int) -> int:
+    """How much history a fan chart shows by default."""
+    return max(4 * h, 48)
 
 
 def as_label(value: Hashable) -> str:
@@ -86,11 +101,6 @@ def draw_history(ax: Axes, times: np.ndarray, values: np.ndarray, label: str) ->
         ax.xaxis.set_major_formatter(dates.ConciseDateFormatter(locator))
 
 
-def band_levels(percents: Sequence[float]) -> list[float]:
-    """The levels that `draw_fan` needs: the median, then each band's two ends."""
-    return [0.5] + [(100 + sign * percent) / 200 for percent in percents for sign in (-1, 1)]
-
-
 def draw_fan(
     ax: Axes,
     times: np.ndarray,
@@ -101,7 +111,7 @@ def draw_fan(
     """Bands and median from `quantiles` (h, band_levels), under `paths` (draws, h)."""
     for k, percent in enumerate(percents):
         low, high = quantiles[:, 2 * k + 1], quantiles[:, 2 * k + 2]
-        style: dict[str, Any] = {"color": BLUE, "alpha": 0.5 - 0.0037 * percent}
+        style: dict[str, Any] = {"color": BLUE, "alpha": 0.62 - 0.005 * percent}
         if len(times) == 1:  # one step has no area to fill
             ax.vlines(times, low, high, linewidth=8, label=f"{percent:g}%", **style)
         else:
@@ -122,25 +132,23 @@ def add_legend(chart: Figure, ax: Axes) -> None:
 def plot_forecast(
     forecast: Forecast,
     ids: Sequence[Hashable] | None,
-    level: np.ndarray,
+    level: Sequence[float],
     paths: int,
     history: int | None,
 ) -> Figure:
     paths = limits.whole_number("paths", paths, least=0, most=1000)
-    shown = max(4 * forecast.h, 48) if history is None else limits.whole_number("history", history)
+    shown = steps_shown(forecast.h) if history is None else limits.whole_number("history", history)
     forecast = forecast.take(series_positions(forecast.ids, ids))
-    panel, percents = forecast.panel, sorted(level.tolist(), reverse=True)
+    panel, percents = forecast.panel, sorted(level, reverse=True)
     quantiles = forecast.quantile_array(band_levels(percents))
     drawn = np.empty((len(panel), 0, forecast.h))
     if paths and forecast.has_joint_paths:
         drawn = forecast.paths(paths, seed=0)
-    chart, axes = new_chart(len(panel), 2, (6.0, 2.8) if len(panel) > 1 else (10.0, 4.0))
+    chart, axes = series_chart(panel)
     for i, ax in enumerate(axes):
         values = panel.history(i)[-shown:]
         times = on_axis(panel.times(i, np.arange(1 - len(values), forecast.h + 1)))
         draw_history(ax, times[: len(values)], values, "history")
         draw_fan(ax, times[len(values) :], quantiles[i], percents, drawn[i])
-        ax.set_title(as_label(panel.ids[i]), loc="left", fontsize=11)
-        ax.set_ylabel(as_label(panel.columns.target))
     add_legend(chart, axes[0])
     return chart

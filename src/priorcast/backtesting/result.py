@@ -1,22 +1,28 @@
 """`Backtest`: the forecasts from past origins, and everything read from them."""
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Sequence
 from functools import cached_property
-from typing import Any
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
 from priorcast.backtesting.outcomes import Outcomes, run_trial
 from priorcast.backtesting.path_scores import JOINT_SCORES, PATH_KINDS
+from priorcast.backtesting.skill import skill_with_interval
 from priorcast.backtesting.step_scores import quantiles_at, step_pit, step_scores
 from priorcast.backtesting.trial import Trial, skipped_frame, warn_of_skipped
 from priorcast.errors import InputError
 from priorcast.forecasts import DECILES, checked_shares
 from priorcast.panel import Columns
 
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
 MARGINAL_SCORES = ("crps", "wql", "mase", "coverage", "width", "pit")
-KEYS = ("model", "cutoff", "step", "paths", "reason")
+LOSSES = ("crps", "wql", "mase", *(name for name in JOINT_SCORES if "coverage" not in name))
+BASELINES = ("seasonal_naive", "SeasonalNaive", "Naive")
 By = Hashable | Iterable[Hashable]
 
 
@@ -29,25 +35,26 @@ class Backtest:
     Attributes:
         models: The models' names.
         skipped: The windows that are left out, for every model: id, cutoff and reason.
+        trial, outcomes: The windows and the raw arrays, for the pictures and the report.
     """
 
     def __init__(self, trial: Trial, outcomes: Outcomes, skipped: pd.DataFrame, joint: bool):
         self.models = list(trial.contenders)
         self.skipped = skipped
-        self._trial, self._outcomes = trial, outcomes
+        self.trial, self.outcomes = trial, outcomes
         self._joint = outcomes.joint if joint else None
 
     def __repr__(self) -> str:
-        origins = self._trial.origins
+        origins = self.trial.origins
         return (
             f"Backtest({len(np.unique(origins.series))} series, {len(origins)} windows, "
-            f"{len(self.skipped)} skipped, h={self._trial.h}, models={self.models})"
+            f"{len(self.skipped)} skipped, h={self.trial.h}, models={self.models})"
         )
 
     @cached_property
     def forecasts(self) -> pd.DataFrame:
         """A frame of model, id, cutoff, time, the truth, and the deciles "0.1" to "0.9"."""
-        deciles = quantiles_at(self._outcomes.quantiles, DECILES).reshape(-1, len(DECILES))
+        deciles = quantiles_at(self.outcomes.quantiles, DECILES).reshape(-1, len(DECILES))
         return self._step_frame(dict(zip(map(str, DECILES), deciles.T, strict=True)))
 
     def scores(self, by: By = (), level: float = 80) -> pd.DataFrame:
@@ -57,7 +64,7 @@ class Backtest:
             raise InputError(f"level is in percent, from 1 to 99.8; got {level!r}.")
         tables = {}
         for m, model in enumerate(self.models):
-            steps = step_scores(self._outcomes, m, percent) | {"pit": self._pit[m]}
+            steps = step_scores(self.outcomes, m, percent) | {"pit": self._pit[m]}
             table = self._means(steps, by)
             table["wql"] = table["loss"] / table["size"].where(table["size"] > 0)
             tables[model,] = table[list(MARGINAL_SCORES)]
@@ -73,6 +80,43 @@ class Backtest:
                     tables[model, paths] = self._means(named, by)
         return self._stacked(tables, ["model", "paths"])
 
+    def skill(self, baseline: str | None = None, score: str = "crps", by: By = ()) -> pd.DataFrame:
+        """1 minus each model's `score` over the baseline's, with a 95% bootstrap interval.
+
+        The baseline is by default the naive model if there is one, or else the last. For a joint
+        score, a model that has no joint paths is scored on independent ones.
+        """
+        if len(self.models) < 2:
+            raise InputError("Skill needs a baseline. Add one to models, such as 'seasonal_naive'.")
+        baseline = self.baseline if baseline is None else baseline
+        reference = self._losses(self._position(baseline), score)
+        groups = self._groups(by, by_step=reference.ndim == 2)
+        window = np.indices(reference.shape)[0].ravel()
+        origins, tables = self.trial.origins, {}
+        for m, model in enumerate(self.models):
+            if model == baseline:
+                continue
+            points = pd.DataFrame(
+                {
+                    "own": self._losses(m, score).ravel(),
+                    "reference": reference.ravel(),
+                    "series": origins.series[window],
+                    "step": self.trial.common_steps()[window],
+                }
+            )
+            reach, seed = self.trial.gap + self.trial.h, self.trial.seed
+            if groups:
+                split = points.groupby(list(groups.values()), observed=True)
+                table = split.apply(skill_with_interval, reach, seed).rename_axis(list(groups))
+            else:
+                table = skill_with_interval(points, reach, seed).to_frame().T
+            tables[model, baseline] = table
+        return self._stacked(tables, ["model", "baseline"])
+
+    @property
+    def baseline(self) -> str:
+        return next((name for name in BASELINES if name in self.models), self.models[-1])
+
     def pit(self) -> pd.DataFrame:
         """For each row of `forecasts`, the share of the forecast that lay below the truth."""
         return self._step_frame({"pit": self._pit.ravel()})
@@ -85,29 +129,81 @@ class Backtest:
             tables[model,] = self._means(below, by)
         return self._stacked(tables, ["model"])
 
+    def plot(self, ids: Sequence[Hashable] | None = None, model: str | None = None) -> "Figure":
+        """Fan charts of the last window of `ids` (by default six), with paths and the truth."""
+        from priorcast.backtesting.charts import plot_windows
+
+        return plot_windows(self.trial, self.models[self._position(model)], ids)
+
+    def plot_totals(self, series: Hashable | None = None, model: str | None = None) -> "Figure":
+        """Joint beside independent totals: in one series' last window, and over all windows."""
+        from priorcast.backtesting.charts import plot_totals
+
+        name = self.models[self._position(model)]
+        return plot_totals(self.trial, name, series, self.joint_scores())
+
+    def plot_calibration(self) -> "Figure":
+        """How often the truth fell in each tenth of the forecasts, and below each decile."""
+        from priorcast.backtesting.charts import plot_calibration
+
+        return plot_calibration(self.calibration())
+
+    def plot_steps(self) -> "Figure":
+        """CRPS and coverage by step ahead."""
+        from priorcast.backtesting.charts import plot_steps
+
+        return plot_steps(self.scores("step"))
+
+    def plot_models(self, baseline: str | None = None) -> "Figure":
+        """Each model's skill for single steps, totals, peaks and crossings."""
+        from priorcast.backtesting.charts import plot_skill
+        from priorcast.backtesting.verdicts import QUESTIONS
+
+        return plot_skill({QUESTIONS[s]: self.skill(baseline, s) for s in QUESTIONS}, self.models)
+
+    def report(self, path: str | Path) -> None:
+        """Write one HTML page that needs no other file and no network."""
+        from priorcast.backtesting.report import write_report
+
+        write_report(self, Path(path))
+
+    def _position(self, model: str | None) -> int:
+        if model is not None and model not in self.models:
+            raise InputError(f"There is no model {model!r} here. The models are {self.models}.")
+        return 0 if model is None else self.models.index(model)
+
+    def _losses(self, model: int, score: str) -> np.ndarray:
+        """A score of each step (W, h) or each window (W,), up to a factor that models share."""
+        if score not in LOSSES:
+            raise InputError(f"score must be one of {list(LOSSES)}; got {score!r}.")
+        if score in JOINT_SCORES:
+            joint, independent = self._joint_by_window()[model, ..., JOINT_SCORES.index(score)].T
+            return np.where(np.isnan(joint), independent, joint)
+        return step_scores(self.outcomes, model, 80)["loss" if score == "wql" else score]
+
     @cached_property
     def _pit(self) -> np.ndarray:
         models = range(len(self.models))
-        return np.stack([step_pit(self._outcomes, m, self._trial.seed) for m in models])
+        return np.stack([step_pit(self.outcomes, m, self.trial.seed) for m in models])
 
     @cached_property
     def _cutoffs(self) -> pd.Index:
-        return self._trial.panel.grid.to_times(self._trial.origins.cutoffs(self._trial.panel))
+        return self.trial.panel.grid.to_times(self.trial.origins.cutoffs(self.trial.panel))
 
     def _joint_by_window(self) -> np.ndarray:
         if self._joint is None:
-            outcomes, failures = run_trial(self._trial, joint=True)
+            outcomes, failures = run_trial(self.trial, joint=True)
             if failures:  # these stay out of every model's joint scores
                 outcomes.joint[:, list(failures)] = np.nan
-                reasons = np.full(len(self._trial.origins), "", object)
-                skipped = skipped_frame(self._trial.panel, self._trial.origins, reasons, failures)
+                reasons = np.full(len(self.trial.origins), "", object)
+                skipped = skipped_frame(self.trial.panel, self.trial.origins, reasons, failures)
                 warn_of_skipped(skipped, len(reasons))
             self._joint = outcomes.joint
         return self._joint
 
     def _groups(self, by: By, by_step: bool) -> dict[Hashable, pd.Index]:
         """The keys that `by` names, with an entry for each window or for each of their steps."""
-        trial, id_column = self._trial, self._trial.panel.columns.id
+        trial, id_column = self.trial, self.trial.panel.columns.id
         repeats = trial.h if by_step else 1
         asked: Any = by if isinstance(by, list | tuple) else [by]
         groups: dict[Hashable, pd.Index] = {}
@@ -137,13 +233,13 @@ class Backtest:
         return table.reset_index(keys).reset_index(drop=True)
 
     def _step_frame(self, values: dict[str, np.ndarray]) -> pd.DataFrame:
-        trial, panel = self._trial, self._trial.panel
-        steps = np.tile(np.arange(self._outcomes.truth.size), len(self.models))
+        trial, panel = self.trial, self.trial.panel
+        steps = np.tile(np.arange(self.outcomes.truth.size), len(self.models))
         keys = {
-            "model": np.repeat(np.array(self.models, object), self._outcomes.truth.size),
+            "model": np.repeat(np.array(self.models, object), self.outcomes.truth.size),
             **{name: key[steps] for name, key in self._groups(["series", "origin"], True).items()},
             panel.columns.time: panel.grid.to_times(trial.origins.ticks(panel, trial.leads))[steps],
-            panel.columns.target: self._outcomes.truth.ravel()[steps],
+            panel.columns.target: self.outcomes.truth.ravel()[steps],
         }
         return pd.DataFrame({**keys, **values})
 
@@ -151,7 +247,7 @@ class Backtest:
 def refuse_clashing_names(columns: Columns) -> None:
     taken = {"model", "cutoff", "pit", *map(str, DECILES)}
     clashes = [name for name in columns if name in taken]
-    if columns.id in (*KEYS, *MARGINAL_SCORES, *JOINT_SCORES):
+    if columns.id in ("step", "paths", "reason", "skill", *MARGINAL_SCORES, *JOINT_SCORES):
         clashes.append(columns.id)
     if clashes:
         raise InputError(f"Column {clashes[0]!r} has the name of a result column. Rename it.")

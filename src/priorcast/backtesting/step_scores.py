@@ -5,7 +5,7 @@ from scipy.special import ndtri
 
 from priorcast import marginals, scores
 from priorcast.backtesting.outcomes import Outcomes
-from priorcast.forecasts import DECILES
+from priorcast.forecasts import DECILES, band_levels
 
 
 def quantiles_at(quantiles: np.ndarray, levels: list[float] | tuple[float, ...]) -> np.ndarray:
@@ -21,15 +21,14 @@ def step_scores(outcomes: Outcomes, model: int, percent: float) -> dict[str, np.
     """Arrays (W, h), NaN where the truth is missing. "loss" and "size" make up the WQL."""
     truth, scale, quantiles = outcomes.truth, outcomes.scale[:, None], outcomes.quantiles[model]
     deciles = quantiles_at(quantiles, DECILES)
-    band = quantiles_at(quantiles, [(100 - percent) / 200, (100 + percent) / 200])
-    low, high = band[..., 0], band[..., 1]
+    median, low, high = np.moveaxis(quantiles_at(quantiles, band_levels([percent])), -1, 0)
     loss = scores.quantile_crps(truth, deciles, np.array(DECILES))
     missing = np.isnan(truth)
     return {
         "crps": loss / scale,
         "loss": loss,
         "size": np.abs(truth),
-        "mase": np.abs(truth - deciles[..., DECILES.index(0.5)]) / scale,
+        "mase": np.abs(truth - median) / scale,
         "coverage": np.where(missing, np.nan, (low <= truth) & (truth <= high)),
         "width": np.where(missing, np.nan, (high - low) / scale),
     }

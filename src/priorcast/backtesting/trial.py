@@ -52,6 +52,15 @@ class Trial:
         """How far each scored step lies from the origin."""
         return self.gap + np.arange(1, self.h + 1)
 
+    def common_steps(self) -> np.ndarray:
+        """Each window's cutoff, in steps from the earliest."""
+        cutoffs = self.origins.cutoffs(self.panel)
+        return self.panel.grid.steps_between(cutoffs.min(keepdims=True), cutoffs)
+
+    def last_windows(self) -> np.ndarray:
+        """The position of each series' last window."""
+        return np.flatnonzero(np.diff(self.origins.series, append=-1))
+
     def take(self, windows: np.ndarray) -> "Trial":
         issued = {k: values[windows] for k, values in self.issued.items()}
         return replace(self, origins=self.origins.take(windows), issued=issued)
