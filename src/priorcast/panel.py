@@ -88,12 +88,17 @@ class Panel:
         """For each series: its lower bound, its upper bound, and whether it counts whole things.
 
         A history with no negative value is taken never to go below zero, unless `bounds` says so.
+        The exception is one that just touches 0 and 1: there, 0 only marks its lowest value so far.
         """
         starts = self.offsets[:-1]
         never_negative = np.fmin.reduceat(self.values, starts) >= 0
         whole = never_negative & ~np.logical_or.reduceat(np.modf(self.values)[0] > 0, starts)
         if self.bounds is None:
-            return np.where(never_negative, 0.0, -np.inf), np.full(len(self), np.inf), whole
+            zeros = np.add.reduceat(self.values == 0, starts)
+            min_max_scaled = ~whole & (zeros > 0) & (zeros <= 1 + 0.02 * self.lengths)
+            min_max_scaled &= np.abs(np.fmax.reduceat(self.values, starts) - 1) < 1e-4
+            lower = np.where(never_negative & ~min_max_scaled, 0.0, -np.inf)
+            return lower, np.full(len(self), np.inf), whole
         lower, upper = (np.full(len(self), bound) for bound in self.bounds)
         return lower, upper, whole & (np.rint(lower) == lower) & (np.rint(upper) == upper)
 
