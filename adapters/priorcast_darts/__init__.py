@@ -1,0 +1,10 @@
+"""priorcast as a darts model."""
+
+from importlib.util import find_spec
+
+if find_spec("darts") is None:
+    raise ImportError('priorcast_darts needs darts. Run: pip install "priorcast[darts]"')
+
+from priorcast_darts.model import PriorcastModel
+
+__all__ = ["PriorcastModel"]
