@@ -1,4 +1,4 @@
-"""`forecast`: a frame in, a `Forecast` out."""
+"""`forecast` and `time_table`: the user's frame in."""
 
 from collections.abc import Hashable
 from typing import Any
@@ -12,12 +12,14 @@ from priorcast.limits import checked_horizon
 from priorcast.models import Model, resolve_model
 from priorcast.panel import Columns
 from priorcast.progress import progress_bar
+from priorcast.scenarios import Scenarios, mix
+from priorcast.tabular.timelines import table_frames
 
 
 def forecast(
     df: pd.DataFrame,
     h: int,
-    future: pd.DataFrame | None = None,
+    future: pd.DataFrame | Scenarios | None = None,
     model: str | Model = "auto",
     freq: Any = None,
     *,
@@ -35,8 +37,9 @@ def forecast(
         df: A long frame of id, time and target. One series needs no id column. Other columns
             are covariates.
         h: The number of steps to forecast.
-        future: The next `h` values of the covariates that are known ahead.
-        model: "auto", "series", or a model such as `SeriesPFN(weights=...)`.
+        future: The next `h` values of the covariates that are known ahead, or `Scenarios` of
+            them. All other covariates are past-only.
+        model: "auto", "series", "tabular", or a model such as `SeriesPFN(weights=...)`.
         freq: A pandas frequency, or the step of integer time. By default it is inferred.
         holidays: A country such as "DE", or a region such as "DE-BY", whose public holidays
             become a known covariate.
@@ -48,7 +51,33 @@ def forecast(
     """
     h = checked_horizon(h)
     columns = Columns(id_col, time_col, target_col)
-    panel = with_future(to_panel(df, columns, freq, (), bounds, season_length), future, h)
-    panel = with_holidays(panel, holidays)
-    with progress_bar(len(panel), "Forecasting", progress) as bar:
-        return resolve_model(model).predict(panel, h, bar.update)
+    panel = to_panel(df, columns, freq, (), bounds, season_length)
+    futures = future.futures if isinstance(future, Scenarios) else [future]
+    panels = [with_holidays(with_future(panel, one, h), holidays) for one in futures]
+    backend = resolve_model(model)
+    with progress_bar(len(panel) * len(panels), "Forecasting", progress) as bar:
+        forecasts = [backend.predict(one, h, bar.update) for one in panels]
+    return mix(forecasts, future.weights) if isinstance(future, Scenarios) else forecasts[0]
+
+
+def time_table(
+    df: pd.DataFrame,
+    h: int,
+    future: pd.DataFrame | None = None,
+    freq: Any = None,
+    *,
+    holidays: str | None = None,
+    season_length: Any = None,
+    id_col: Hashable = "unique_id",
+    time_col: Hashable = "ds",
+    target_col: Hashable = "y",
+) -> pd.DataFrame:
+    """The table that the tabular backend reads: each series' context rows, then its `h` queries.
+
+    The arguments are those of `forecast`. Covariates are shown standardised and with their gaps
+    filled. A column that one series' table lacks is missing in that series' rows.
+    """
+    h = checked_horizon(h)
+    panel = to_panel(df, Columns(id_col, time_col, target_col), freq, (), None, season_length)
+    panel = with_holidays(with_future(panel, future, h), holidays)
+    return pd.concat(table_frames(panel, h), ignore_index=True)

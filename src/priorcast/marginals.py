@@ -7,7 +7,7 @@ held exactly. Past the outer knots the tails are exponential.
 from functools import cache
 
 import numpy as np
-from scipy.special import log_ndtr, ndtri
+from scipy.special import log_ndtr, ndtri, ndtri_exp
 
 _LOWER_LEVELS = np.array([0.001, 0.01, 0.025, 0.05, 0.1, 0.2, 0.3, 0.4])
 KNOT_LEVELS = np.concatenate([_LOWER_LEVELS, [0.5], 1 - _LOWER_LEVELS[::-1]])
@@ -21,6 +21,20 @@ def values_at(knots: np.ndarray, scores: np.ndarray) -> np.ndarray:
     high = np.take_along_axis(knots, below + 1, axis=-1)
     values: np.ndarray = low + share * (high - low)
     return values
+
+
+def scores_at(knots: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """The inverse of `values_at`. A value that several knots share gets the highest score."""
+    below = np.zeros(values.shape, np.intp)
+    for knot in np.moveaxis(knots[..., 1:-1], -1, 0):
+        below += knot[..., None] <= values
+    low = np.take_along_axis(knots, below, axis=-1)
+    width = np.take_along_axis(knots, below + 1, axis=-1) - low
+    share = np.divide(values - low, width, out=np.where(values < low, -1e3, 1e3), where=width > 0)
+    inside = KNOT_SCORES[below] + share * np.diff(KNOT_SCORES)[below]
+    outer, inner = np.log(KNOT_LEVELS[:2])
+    tail = ndtri_exp(outer - np.maximum(-share, share - 1).clip(0) * (inner - outer))
+    return np.where(share < 0, tail, np.where(share > 1, -tail, inside))
 
 
 def means(knots: np.ndarray) -> np.ndarray:

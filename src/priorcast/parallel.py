@@ -40,6 +40,7 @@ def _pool(process: int, threads: int) -> ThreadPoolExecutor:
     def use_one_core(_: int) -> None:
         torch.get_num_threads()  # torch's lazy set-up would otherwise undo the next line
         torch.set_num_threads(1)
+        torch.set_flush_denormal(True)  # decayed covariances would slow every product
         all_started.wait()
 
     pool = ThreadPoolExecutor(threads, "priorcast")

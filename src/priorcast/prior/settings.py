@@ -1,10 +1,12 @@
 """What a user can change about the prior, and how its sizes follow the frequency."""
 
-from typing import NamedTuple
+from functools import cache
+from typing import NamedTuple, TypeVar
 
 import numpy as np
+from pandas.tseries.frequencies import to_offset
 
-from priorcast.cycles import DAY, HOUR, MINUTE, MONTH, QUARTER, WEEK, YEAR
+from priorcast.cycles import DAY, HOUR, MINUTE, MONTH, QUARTER, WEEK, YEAR, Cadence, cadence_of
 from priorcast.errors import InputError
 
 
@@ -39,14 +41,26 @@ class PriorSettings(NamedTuple):
     censored: float = 0.03
     signed: float = 0.07
 
-    def checked(self) -> "PriorSettings":
-        """These settings as floats, after checking that each is between 0 and 1."""
-        for name, value in self._asdict().items():
-            if not 0 <= value <= 1:
-                raise InputError(f"prior.{name} must be between 0 and 1; got {value!r}.")
-        if self.additive + self.multiplicative + self.counts + self.censored + self.signed == 0:
-            raise InputError("At least one of the prior's links needs a weight above 0.")
-        return PriorSettings(*map(float, self))
+
+class TableSettings(NamedTuple):
+    """The chance of each component of the prior of tables."""
+
+    ordinary: float = 0.17  # a table with no time
+    linear_gaussian: float = 0.3  # among those, the exact ruler's kind
+    nonlinear: float = 0.5
+    bent_sum: float = 0.35
+    interaction: float = 0.3
+    multiplicative: float = 0.45
+    drifting: float = 0.35
+    lagged: float = 0.08
+    carry_over: float = 0.06
+    past_only: float = 0.1
+    correlated: float = 0.3
+    missing: float = 0.06
+
+
+LINKS = 5
+Settings = TypeVar("Settings", PriorSettings, TableSettings)
 
 
 class Tempo(NamedTuple):
@@ -83,3 +97,19 @@ def tempo_at(step_seconds: float) -> Tempo:
     log_steps, table = np.log(list(_TEMPOS)), np.log(list(_TEMPOS.values()))
     at = np.log(step_seconds)
     return Tempo(*(float(np.exp(np.interp(at, log_steps, column))) for column in table.T))
+
+
+@cache
+def pace_of(freq: str) -> tuple[Cadence, Tempo]:
+    cadence = cadence_of(to_offset(freq))
+    return cadence, tempo_at(cadence.step_seconds)
+
+
+def checked(settings: Settings) -> Settings:
+    """The settings as floats, after checking that each is between 0 and 1."""
+    for name, value in settings._asdict().items():
+        if not 0 <= value <= 1:
+            raise InputError(f"The prior's {name} must be between 0 and 1; got {value!r}.")
+    if isinstance(settings, PriorSettings) and not any(settings[-LINKS:]):
+        raise InputError("At least one of the prior's links needs a weight above 0.")
+    return type(settings)(*map(float, settings))

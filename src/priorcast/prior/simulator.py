@@ -24,7 +24,7 @@ def simulate(
 ) -> np.ndarray:
     """`history + horizon` values, NaN where missing. `periods` are the calendar's."""
     enough = max(history, 12)  # a few points are too few to set scales by
-    latent = simulate_latent(rng, enough, horizon, step_seconds, periods, tempo, settings)
+    latent = simulate_latent(rng, enough, horizon, step_seconds, periods, tempo, settings, -1)
     observe(rng, latent, enough, tempo, settings)
     if happens(rng, settings.gaps):
         observation.punch_gaps(rng, latent, periods[0] if len(periods) > 0 else 1.0)
@@ -40,13 +40,19 @@ def simulate_latent(
     periods: np.ndarray,
     tempo: Tempo,
     settings: PriorSettings,
+    start: int,
 ) -> np.ndarray:
-    """The series before any link, in units of a step's random change."""
+    """The series before any link, in units of a step's random change.
+
+    It begins `start` steps after the start of a Sunday or, if that is negative, at any time.
+    """
     latent = np.zeros(history + horizon)
     if happens(rng, settings.clockwork):
         _add_clockwork(rng, latent, history, periods)
         return latent
-    season = _add_seasons(rng, latent, history, step_seconds, periods, tempo, settings)
+    if start < 0:
+        start = int(rng.random() * 1e5)
+    season = _add_seasons(rng, latent, history, start, step_seconds, periods, tempo, settings)
 
     ratio = size_between(rng, tempo.least_wander, tempo.most_wander)
     lasting, passing = ratio / math.hypot(1, ratio), 1 / math.hypot(1, ratio)
@@ -93,6 +99,7 @@ def _add_seasons(
     rng: Generator,
     latent: np.ndarray,
     history: int,
+    start: int,
     step_seconds: float,
     periods: np.ndarray,
     tempo: Tempo,
@@ -101,7 +108,6 @@ def _add_seasons(
     """Add the calendar's cycles and perhaps an odd one. Returns the strongest one's shape."""
     length = len(latent)
     strongest, strongest_size = np.zeros(length), 0.0
-    start = int(rng.random() * 1e5)
     within_day = step_seconds < DAY
     for k in range(len(periods) + 1):
         size = size_between(rng, tempo.least_season, tempo.most_season)

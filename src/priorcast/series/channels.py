@@ -176,6 +176,8 @@ def write_ahead(
         row[26] = regressed[lead - 1] - level
         row[27] = typical - level
         row[28] = season[t]
+        row[-2] = clip(row[12] / unit[i], -300.0, 300.0)
+        row[-1] = clip(row[26] / unit[i], -300.0, 300.0)
         for k in range(EXPERTS):
             row[k] = squash(row[k] / unit[i])
 

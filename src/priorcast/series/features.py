@@ -17,7 +17,7 @@ from priorcast.series.channels import (
     write_summary,
 )
 from priorcast.series.levels import autoregress, fit_levels
-from priorcast.series.seasons import fit_seasons, smoothing_reach
+from priorcast.series.seasons import Seasons, fit_seasons, smoothing_reach
 from priorcast.series.warp import Warp, fit_warp, from_warped, to_warped
 
 SHORTEST_MEMORY = 2048
@@ -43,7 +43,7 @@ class Features:
     recent: np.ndarray  # (B, steps, RECENT_CHANNELS), the origin first
     distant: np.ndarray  # (B, DISTANT_BINS or 0, DISTANT_CHANNELS)
     summary: np.ndarray  # (B, SUMMARY_SIZE)
-    ahead: np.ndarray  # (B, L, AHEAD_CHANNELS)
+    ahead: np.ndarray  # (B, L, AHEAD_CHANNELS + JUMPS)
     lengths: np.ndarray  # (B,)
     anchor: np.ndarray  # (B, L), warped
     unit: np.ndarray  # (B, L), warped
@@ -70,6 +70,25 @@ def memory(periods: Sequence[float]) -> int:
     return min(max(SHORTEST_MEMORY, math.ceil(REMEMBERED_CYCLES * longest)), LONGEST_MEMORY)
 
 
+class Seasonal(NamedTuple):
+    warp: Warp
+    values: np.ndarray  # the history, warped
+    clock: np.ndarray  # over the history and the horizon
+    seasons: Seasons
+    given: int  # how many of the periods were not searched for
+
+
+def seasons_of(context: Context, horizon: int) -> Seasonal:
+    periods = [period for period in context.periods if period <= len(context.history)]
+    if context.search:
+        periods = periods[-2:]  # leaves a slot for a period that is found
+    warp, values = fit_warp(context.history, context.floor, round((periods or [1])[0]))
+    _tame_lone_extremes(values)
+    clock = _extended(context.clock, len(values), horizon)
+    seasons = fit_seasons(values, clock, np.array(periods, float), context.search)
+    return Seasonal(warp, values, clock, seasons, len(periods))
+
+
 def describe(contexts: Sequence[Context], leads: np.ndarray) -> Features:
     """The features of each context at its row of `leads`, which count from 1 and increase."""
     batch, steps = leads.shape
@@ -79,18 +98,12 @@ def describe(contexts: Sequence[Context], leads: np.ndarray) -> Features:
     recent = np.zeros((batch, patches * layout.CONTEXT_PATCH, layout.RECENT_CHANNELS), np.float32)
     distant = np.zeros((batch, bins, layout.DISTANT_CHANNELS), np.float32)
     summary = np.zeros((batch, layout.SUMMARY_SIZE), np.float32)
-    ahead = np.zeros((batch, steps, layout.AHEAD_CHANNELS), np.float32)
+    ahead = np.zeros((batch, steps, layout.AHEAD_CHANNELS + layout.JUMPS), np.float32)
     anchor, unit = np.empty((batch, steps)), np.empty((batch, steps))
     warps = []
     for i, context in enumerate(contexts):
-        periods = [period for period in context.periods if period <= lengths[i]]
-        if context.search:
-            periods = periods[-2:]  # leaves a slot for a period that is found
-        warp, values = fit_warp(context.history, context.floor, round((periods or [1])[0]))
+        warp, values, clock, seasons, given = seasons_of(context, leads[i, -1])
         floor = to_warped(context.floor, warp) if warp.closeness > 0 else -math.inf
-        _tame_lone_extremes(values)
-        clock = _extended(context.clock, len(values), leads[i, -1])
-        seasons = fit_seasons(values, clock, np.array(periods, float), context.search)
         season, remainder = split_season(values, seasons)
         levels = fit_levels(remainder)
         regressed, unexplained = autoregress(levels, leads[i, -1])
@@ -103,7 +116,7 @@ def describe(contexts: Sequence[Context], leads: np.ndarray) -> Features:
         write_summary(
             summary[i],
             values, seasons, levels, errors, unexplained, warp, floor,
-            context.step_seconds, len(periods),
+            context.step_seconds, given,
         )  # fmt: skip
         warps.append(warp)
     return Features(recent, distant, summary, ahead, lengths, anchor, unit, warps)

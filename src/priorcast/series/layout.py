@@ -10,4 +10,5 @@ RECENT_CHANNELS = 8
 DISTANT_CHANNELS = 4
 EXPERTS = 29  # the first channels of a step ahead: rival forecasts, as offsets from the anchor
 AHEAD_CHANNELS = EXPERTS + 9
+JUMPS = 2  # rivals that follow those channels at full size, so that a big jump can be followed
 SUMMARY_SIZE = 73

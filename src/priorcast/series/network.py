@@ -66,6 +66,7 @@ class SeriesNetwork(nn.Module):
                 features.lengths,
             )
         )
+        ahead, jumps = ahead.split([layout.AHEAD_CHANNELS, layout.JUMPS], -1)
         recent = _patches(recent, layout.CONTEXT_PATCH)
         distant = _patches(distant, layout.CONTEXT_PATCH)
         queries = self.read_ahead(_patches(ahead, layout.HORIZON_PATCH))  # (B, P, W)
@@ -84,7 +85,7 @@ class SeriesNetwork(nn.Module):
         padding = torch.where(ages < lengths[:, None], 0.0, -torch.inf)[:, None, None]
         for depth, block in enumerate(self.blocks, start=1):
             tokens = block(tokens, padding, horizon_only=depth == len(self.blocks))
-        prediction: Prediction = self.head(tokens, ahead)
+        prediction: Prediction = self.head(tokens, ahead, jumps)
         return prediction
 
 
@@ -121,7 +122,8 @@ class QuantileHead(nn.Module):
 
     def __init__(self, size: NetworkSize) -> None:
         super().__init__()
-        self.splits = [1, layout.EXPERTS, 1, len(KNOT_SCORES) - 1, size.coefficients, 1]
+        rivals = layout.EXPERTS + layout.JUMPS
+        self.splits = [1, rivals, 1, len(KNOT_SCORES) - 1, size.coefficients, 1]
         self.norm = nn.LayerNorm(size.width)
         self.spread_patch = nn.Linear(size.width, layout.HORIZON_PATCH * size.head_width)
         self.read_step = nn.Linear(layout.AHEAD_CHANNELS, size.head_width)
@@ -132,14 +134,15 @@ class QuantileHead(nn.Module):
             nn.init.normal_(output.weight, std=0.003)
             nn.init.zeros_(output.bias)
 
-    def forward(self, tokens: Tensor, ahead: Tensor) -> Prediction:
+    def forward(self, tokens: Tensor, ahead: Tensor, jumps: Tensor) -> Prediction:
         tokens = self.norm(tokens)  # (B, P, W)
         steps = self.spread_patch(tokens).reshape(*ahead.shape[:2], -1) + self.read_step(ahead)
         outputs = self.per_step(functional.gelu(steps)).unflatten(1, (-1, layout.HORIZON_PATCH))
         outputs = (outputs + self.per_patch(tokens)[:, :, None]).flatten(1, 2)
         free, gates, log_scale, log_gaps, loadings, forgetting = outputs.split(self.splits, -1)
 
-        median = free + 0.25 * (gates * ahead[..., : layout.EXPERTS]).sum(-1, keepdim=True)
+        rivals = torch.cat([ahead[..., : layout.EXPERTS], jumps], -1)
+        median = free + 0.25 * (gates * rivals).sum(-1, keepdim=True)
         normal_gaps = outputs.new_tensor(KNOT_SCORES).diff()
         gaps = 1.4 * normal_gaps * (log_scale + log_gaps).clamp(-12, 8).exp()
         knots = functional.pad(gaps.cumsum(-1), (1, 0))

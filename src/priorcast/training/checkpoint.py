@@ -4,27 +4,27 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
+from torch.nn import Module
 from torch.optim import Optimizer
 
 from priorcast.errors import InputError
-from priorcast.series.network import SeriesNetwork
 from priorcast.tensor_files import Format, read_tensors, write_tensors
 from priorcast.training.config import TrainingConfig
 
-CHECKPOINT_FORMAT = Format("series checkpoint", 1)
+CHECKPOINT_FORMAT = Format("checkpoint", 1)
 
 
 @dataclass
 class Progress:
     step: int = 0
-    series: int = 0
+    episodes: int = 0
     seconds: float = 0.0
 
 
 def save_checkpoint(
     path: Path,
     config: TrainingConfig,
-    network: SeriesNetwork,
+    network: Module,
     optimisers: Sequence[Optimizer],
     progress: Progress,
 ) -> None:
@@ -37,7 +37,7 @@ def save_checkpoint(
 
 
 def restore_checkpoint(
-    path: Path, config: TrainingConfig, network: SeriesNetwork, optimisers: Sequence[Optimizer]
+    path: Path, config: TrainingConfig, network: Module, optimisers: Sequence[Optimizer]
 ) -> Progress:
     tensors, details = read_tensors(path, CHECKPOINT_FORMAT)
     saved = details["config"]

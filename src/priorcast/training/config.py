@@ -8,35 +8,38 @@ from typing import Any
 from pandas.tseries.frequencies import to_offset
 
 from priorcast.errors import InputError
-from priorcast.prior.settings import PriorSettings
-from priorcast.series.network import NetworkSize
-
-SHIPPED_RECIPE = Path(__file__).with_name("series.toml")
+from priorcast.prior.settings import PriorSettings, TableSettings, checked
+from priorcast.weights import NETWORKS
 
 
 @dataclass(frozen=True)
 class TrainingConfig:
+    backend: str
     seed: int
     steps: int
     batches_per_step: int
     tokens_per_batch: int
     learning_rate: float
     weight_decay: float
-    copula_weight: float
-    network: NetworkSize
+    network: Any  # the backend's NetworkSize or TabularSize
     prior: PriorSettings
+    tables: TableSettings
     frequencies: dict[str, float]
 
     def as_dict(self) -> dict[str, Any]:
-        return asdict(self) | {"prior": self.prior._asdict()}
+        return asdict(self) | {"prior": self.prior._asdict(), "tables": self.tables._asdict()}
 
 
-def load_config(path: str | Path | None = None, **changes: Any) -> TrainingConfig:
-    """The shipped recipe, changed by the TOML file at `path` and then by `changes`.
+def load_config(backend: str, path: str | Path | None = None, **changes: Any) -> TrainingConfig:
+    """The backend's shipped recipe, changed by the TOML file at `path` and then by `changes`.
 
-    `[network]` and `[prior]` change key by key; `[frequencies]` replaces the whole mix.
+    `[network]`, `[prior]` and `[tables]` change key by key; `[frequencies]` replaces the whole mix.
     """
-    recipe = tomllib.loads(SHIPPED_RECIPE.read_text())
+    if backend not in NETWORKS:
+        raise InputError(f"backend must be one of {', '.join(NETWORKS)}; got {backend!r}.")
+    recipe = tomllib.loads(Path(__file__).with_name(f"{backend}.toml").read_text())
+    if "tables" in recipe:
+        recipe["tables"] = TableSettings()._asdict() | recipe["tables"]
     recipe["prior"] = PriorSettings()._asdict() | recipe["prior"]
     if path is not None:
         try:
@@ -46,10 +49,12 @@ def load_config(path: str | Path | None = None, **changes: Any) -> TrainingConfi
     if "frequencies" in changes:
         recipe["frequencies"] = _frequency_mix(changes.pop("frequencies"))
     _apply(recipe, changes, "")
-    network, prior = NetworkSize(**recipe.pop("network")), PriorSettings(**recipe.pop("prior"))
+    network = NETWORKS[backend][1](**recipe.pop("network"))
     if network.width % network.heads:
-        raise InputError("network.width must be a multiple of network.heads.")
-    return TrainingConfig(**recipe, network=network, prior=prior.checked())
+        raise InputError(f"network.width must be a multiple of its {network.heads} heads.")
+    prior = checked(PriorSettings(**recipe.pop("prior")))
+    tables = checked(TableSettings(**recipe.pop("tables", {})))
+    return TrainingConfig(backend, **recipe, network=network, prior=prior, tables=tables)
 
 
 def _apply(recipe: dict[str, Any], changes: dict[str, Any], table: str) -> None:

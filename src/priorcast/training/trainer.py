@@ -4,29 +4,28 @@ import sys
 import time
 from collections.abc import Sequence
 from dataclasses import asdict
-from functools import partial
+from itertools import product
 from pathlib import Path
 
 import numpy as np
 import torch
 from torch import Tensor
+from torch.nn import Module
 from tqdm import tqdm
 
 from priorcast.devices import usable_device
 from priorcast.errors import InputError
 from priorcast.parallel import in_parallel
-from priorcast.series.network import SeriesNetwork
-from priorcast.series.weights import save_network
 from priorcast.training.checkpoint import Progress, restore_checkpoint, save_checkpoint
 from priorcast.training.config import TrainingConfig
-from priorcast.training.episode import draw_episodes
-from priorcast.training.loss import Losses, episode_losses
 from priorcast.training.muon import Muon
+from priorcast.training.objectives import BATCH_LOSSES, BatchLoss
+from priorcast.weights import NETWORKS, save_network
 
 WARM_UP = 0.01  # shares of the run
 COOL_DOWN = 0.6
 SAVE_EVERY_SECONDS = 30
-REPORTS = 20
+REPORTS = 10
 HELD_OUT_STEPS = 8
 TRAINING, HELD_OUT = 0, 1  # separate random streams
 
@@ -46,7 +45,7 @@ def train(
         raise InputError(f"minutes must be above 0; got {minutes}.")
     with torch.random.fork_rng(devices=[]):
         torch.default_generator.manual_seed(config.seed)
-        network = SeriesNetwork(config.network).to(usable_device(device))
+        network = NETWORKS[config.backend][0](config.network).to(usable_device(device))
     optimisers = _optimisers(network, config)
     checkpoint = Path(folder) / "checkpoint.safetensors"
     weights = Path(folder) / "weights.safetensors"
@@ -63,7 +62,9 @@ def train(
 
     def save() -> None:
         save_checkpoint(checkpoint, config, network, optimisers, progress)
-        save_network(weights, network, {"config": config.as_dict(), **asdict(progress)})
+        save_network(
+            weights, config.backend, network, {"config": config.as_dict(), **asdict(progress)}
+        )
 
     _report(network, config, progress)
     saved_at = progress.seconds
@@ -72,7 +73,7 @@ def train(
         while (done := share_done()) < 1:
             started = time.monotonic()
             rate = min(1.0, (done + 1 / config.steps) / WARM_UP, (1 - done) / COOL_DOWN)
-            progress.series += _step(network, optimisers, config, progress.step, rate)
+            progress.episodes += _step(network, optimisers, config, progress.step, rate)
             progress.step += 1
             progress.seconds += time.monotonic() - started
             bar.update(min(int(100 * share_done()), 100) - bar.n)
@@ -85,12 +86,14 @@ def train(
     return weights
 
 
-def _optimisers(network: SeriesNetwork, config: TrainingConfig) -> list[torch.optim.Optimizer]:
+def _optimisers(network: Module, config: TrainingConfig) -> list[torch.optim.Optimizer]:
     """Muon for the hidden matrices; AdamW for biases, norms, places and outputs."""
     hidden: list[Tensor] = []
     others: list[Tensor] = []
     for name, parameter in network.named_parameters():
-        is_hidden = parameter.ndim == 2 and name.endswith("weight") and "head.per_" not in name
+        is_output = "head.per_" in name or "output" in name
+        is_hidden = name.endswith("weight") and min(*parameter.shape, 9) > 8 and not is_output
+        is_hidden = is_hidden and parameter.ndim == 2
         (hidden if is_hidden else others).append(parameter)
     rate = config.learning_rate
     optimisers: list[torch.optim.Optimizer] = [
@@ -101,7 +104,7 @@ def _optimisers(network: SeriesNetwork, config: TrainingConfig) -> list[torch.op
 
 
 def _step(
-    network: SeriesNetwork,
+    network: Module,
     optimisers: Sequence[torch.optim.Optimizer],
     config: TrainingConfig,
     step: int,
@@ -110,49 +113,44 @@ def _step(
     parameters = list(network.parameters())
 
     def gradients(batch: int) -> tuple[Sequence[Tensor], int]:
-        losses, series = _losses(network, config, TRAINING, step, batch)
-        found = torch.autograd.grad(
-            losses.pinball + config.copula_weight * losses.copula, parameters
-        )
+        total, _, episodes = _batch_loss(network, config, TRAINING, step, batch)
+        found = torch.autograd.grad(total, parameters)
         # Each batch is capped alone, so that one wild batch cannot drown the others.
         shrink = 1 / torch.nn.utils.get_total_norm(found).clamp(min=1.0)
-        return [gradient * shrink for gradient in found], series
+        return [(gradient * shrink).nan_to_num() for gradient in found], episodes
 
-    found, series = zip(*in_parallel(gradients, range(config.batches_per_step)), strict=True)
+    found, episodes = zip(*in_parallel(gradients, range(config.batches_per_step)), strict=True)
     for parameter, parts in zip(parameters, zip(*found, strict=True), strict=True):
         parameter.grad = sum(parts[1:], parts[0]) / len(parts)
     for optimiser in optimisers:
         for group in optimiser.param_groups:
             group["lr"] = rate * optimiser.defaults["lr"]
     list(in_parallel(lambda optimiser: optimiser.step(), optimisers))
-    return int(sum(series))
+    return int(sum(episodes))
 
 
-def _losses(
-    network: SeriesNetwork, config: TrainingConfig, stream: int, step: int, batch: int
-) -> tuple[Losses, int]:
-    """The losses of one batch, which depends on nothing but the seed and its place in the run."""
+def _batch_loss(
+    network: Module, config: TrainingConfig, stream: int, step: int, batch: int
+) -> BatchLoss:
+    """The loss of one batch, which depends on nothing but the seed and its place in the run."""
     rng = np.random.default_rng([config.seed, stream, step, batch])
     # Each batch of a step draws from its own slice of the mix, so every step sees all of it.
     shares = np.cumsum(list(config.frequencies.values()))
     place = (batch + rng.random()) / config.batches_per_step * shares[-1]
     freq = list(config.frequencies)[np.searchsorted(shares, place)]
-    episodes = draw_episodes(rng, freq, config.tokens_per_batch, config.prior)
-    jitter = torch.from_numpy(rng.random(episodes.leads.shape, np.float32))
-    return episode_losses(network(episodes.features), episodes, jitter), len(episodes.leads)
+    return BATCH_LOSSES[config.backend](network, config, rng, freq)
 
 
-def _report(network: SeriesNetwork, config: TrainingConfig, progress: Progress) -> None:
+def _report(network: Module, config: TrainingConfig, progress: Progress) -> None:
     @torch.no_grad()
-    def held_out(step: int, batch: int) -> tuple[float, float]:
-        losses, _ = _losses(network, config, HELD_OUT, step, batch)
-        return float(losses.error), float(losses.copula)
+    def held_out(place: tuple[int, int]) -> dict[str, float]:
+        return _batch_loss(network, config, HELD_OUT, *place).report
 
-    batches = range(config.batches_per_step)
-    scores = [list(in_parallel(partial(held_out, step), batches)) for step in range(HELD_OUT_STEPS)]
-    error, copula = np.mean(scores, axis=(0, 1))
+    places = product(range(HELD_OUT_STEPS), range(config.batches_per_step))
+    reports = list(in_parallel(held_out, places))
+    scores = "  ".join(f"{name} {np.mean([r[name] for r in reports]):+.4f}" for name in reports[0])
     tqdm.write(
-        f"step {progress.step:>6}  {progress.series:>10,} series  {progress.seconds / 60:6.1f} min"
-        f"  held-out loss {error:.4f}  copula {copula:+.4f}",
+        f"step {progress.step:>6}  {progress.episodes:>10,} episodes  "
+        f"{progress.seconds / 60:5.1f} min  held-out {scores}",
         sys.stderr,
     )

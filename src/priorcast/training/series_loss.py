@@ -1,24 +1,19 @@
-"""What training minimises: pinball loss for the marginals, a copula's likelihood for the paths."""
-
-from typing import NamedTuple
+"""What the series network minimises: pinball loss, and a copula's likelihood for the paths."""
 
 import torch
 from torch import Tensor
 
 from priorcast.marginals import KNOT_LEVELS, KNOT_SCORES
 from priorcast.series.network import Prediction
-from priorcast.training.episode import Episodes
+from priorcast.training.series_episode import Episodes
 
 AT_FLOOR = -1e4  # `Episodes.lowest` of a target that sits on the floor
+COPULA_WEIGHT = 0.2
 
 
-class Losses(NamedTuple):
-    pinball: Tensor  # relative to the predicted spread: the gradient to follow
-    copula: Tensor  # nats a step, relative to independent steps
-    error: Tensor  # log of pinball loss over the anchor's error: comparable between networks
-
-
-def episode_losses(prediction: Prediction, episodes: Episodes, jitter: Tensor) -> Losses:
+def episode_losses(
+    prediction: Prediction, episodes: Episodes, jitter: Tensor
+) -> tuple[Tensor, dict[str, float]]:
     """`jitter` (B, L) is uniform; it places each count within the range that it stands for."""
     knots = prediction.knots
     targets, lowest, highest, leads = (
@@ -41,12 +36,11 @@ def episode_losses(prediction: Prediction, episodes: Episodes, jitter: Tensor) -
 
     low, high = (_level_of(edge.nan_to_num(), fixed, knot_scores) for edge in (lowest, highest))
     scores = torch.special.ndtri(low + jitter.to(knots.device) * (high - low)).clamp(-3, 3)
-    copula = _copula_loss(prediction, scores * seen, seen, leads)
-    return Losses(
-        pinball=10 * (pinball / spread).sum() / count,
-        copula=copula.sum() / count,
-        error=(pinball.detach().sum(-1) / seen.sum(-1).clamp(min=1) + 0.02).log().mean(),
-    )
+    copula = _copula_loss(prediction, scores * seen, seen, leads).sum() / count
+    total = 10 * (pinball / spread).sum() / count + COPULA_WEIGHT * copula
+    # Reported in units of the anchor's error, which are the same for every network.
+    error = (pinball.detach().sum(-1) / seen.sum(-1).clamp(min=1) + 0.02).log().mean()
+    return total, {"loss": float(error), "copula": float(copula.detach())}
 
 
 def _level_of(values: Tensor, knots: Tensor, knot_scores: Tensor) -> Tensor:

@@ -2,14 +2,12 @@
 
 import math
 from dataclasses import dataclass
-from functools import cache
 
 import numpy as np
 from numpy.random import Generator
-from pandas.tseries.frequencies import to_offset
 
-from priorcast.cycles import NO_CALENDAR, Cadence, cadence_of
-from priorcast.prior.settings import PriorSettings, Tempo, tempo_at
+from priorcast.cycles import NO_CALENDAR, Cadence
+from priorcast.prior.settings import PriorSettings, Tempo, pace_of
 from priorcast.prior.simulator import simulate
 from priorcast.series import layout
 from priorcast.series.features import Context, Features, describe, memory
@@ -37,7 +35,7 @@ class Episodes:
 
 def draw_episodes(rng: Generator, freq: str, tokens: int, settings: PriorSettings) -> Episodes:
     """About `tokens` worth of series at one frequency, alike in length so that few are padding."""
-    cadence, tempo = _cadence_and_tempo(freq)
+    cadence, tempo = pace_of(freq)
     shortest, longest = tempo.shortest, tempo.longest
     if rng.random() < SHORT_HISTORY_CHANCE:
         shortest, longest = 1.5, tempo.shortest
@@ -64,12 +62,6 @@ def draw_episodes(rng: Generator, freq: str, tokens: int, settings: PriorSetting
     features = describe(contexts, leads)
     offsets = features.to_offsets(futures).clip(-1e4, 1e4).astype(np.float32)
     return Episodes(features, leads, *np.moveaxis(offsets, -1, 0))
-
-
-@cache
-def _cadence_and_tempo(freq: str) -> tuple[Cadence, Tempo]:
-    cadence = cadence_of(to_offset(freq))
-    return cadence, tempo_at(cadence.step_seconds)
 
 
 def _draw_episode(

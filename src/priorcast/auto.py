@@ -1,0 +1,69 @@
+"""`"auto"`: the series model, blended with the tabular one where covariates tell something."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from priorcast.forecasts import Forecast
+from priorcast.marginals import KNOT_LEVELS
+from priorcast.models import Advance
+from priorcast.panel import Panel
+from priorcast.series.model import SeriesPFN
+from priorcast.tabular.model import TabularPFN
+
+# In standard errors of a covariate's correlation with the target. Below it, the tabular backend
+# would spend its time to agree with the series model.
+LEAST_SIGNAL = 2.0
+EVEN_RATIO, SHARPNESS = 1.0, 5.0
+DECILE = int(np.searchsorted(KNOT_LEVELS, 0.1))
+
+
+class Auto:
+    """Chooses for each series from its own context. `Forecast.used` says what it chose."""
+
+    name = "auto"
+
+    def __init__(self, series: SeriesPFN | None = None, tabular: TabularPFN | None = None) -> None:
+        self.series, self.tabular = series or SeriesPFN(), tabular or TabularPFN()
+
+    def predict(self, panel: Panel, h: int, advance: Advance | None = None) -> Forecast:
+        if not panel.covariates:
+            return self.series.predict_from_history(panel, h, advance)
+        positions, informed = self.tabular.predict_where(panel, h, LEAST_SIGNAL, advance)
+        plain = self.series.predict_from_history(panel, h)
+        return _blend(plain, informed, positions) if len(positions) else plain
+
+
+def _blend(plain: Forecast, informed: Forecast, positions: np.ndarray) -> Forecast:
+    """Average the quantiles, and the correlations, in favour of the sharper forecast."""
+    shares = np.zeros(len(plain.knots))
+    shares[positions] = share = _tabular_share(plain.knots[positions], informed.knots)
+    knots, carry = plain.knots.copy(), plain.carry.copy()
+    knots[positions] += share[:, None, None] * (informed.knots - knots[positions])
+
+    extra = np.zeros((*carry.shape, informed.loadings.shape[-1]), np.float32)
+    extra[positions] = np.sqrt(share)[:, None, None] * informed.loadings
+    kept = (np.sqrt(1 - shares)[:, None, None] * plain.loadings).astype(np.float32)
+    own = (1 - share[:, None]) * (1 - np.square(plain.loadings[positions]).sum(-1)).clip(1e-6)
+    other = share[:, None] * (1 - np.square(informed.loadings).sum(-1)).clip(1e-6)
+    carry[positions] = (own * carry[positions] + other * informed.carry) / (own + other)
+
+    used = plain.used.copy()
+    used[positions] = [f"tabular {part:.0%} + series {1 - part:.0%}" for part in share]
+    return replace(
+        plain,
+        knots=knots,
+        loadings=np.concatenate([kept, extra], -1),
+        carry=carry,
+        used=used,
+        has_joint_paths=informed.has_joint_paths,
+    )
+
+
+def _tabular_share(plain: np.ndarray, informed: np.ndarray) -> np.ndarray:
+    """Both are calibrated, so how much narrower one is shows how much more it knows."""
+    widths = [
+        (knots[..., -1 - DECILE] - knots[..., DECILE]).mean(-1) for knots in (plain, informed)
+    ]
+    ratio = np.divide(widths[1], widths[0], out=np.ones(len(plain)), where=widths[0] > 0)
+    return np.asarray(1 / (1 + (ratio / EVEN_RATIO).clip(max=1e3) ** SHARPNESS))

@@ -1,0 +1,42 @@
+"""From a panel to what a backend may know of each series."""
+
+import numpy as np
+
+from priorcast.marginals import KNOT_LEVELS
+from priorcast.panel import Panel
+from priorcast.series.features import Context, memory
+
+FEWEST_FOR_CONSTANT = 6  # fewer equal points may be chance
+
+
+def contexts_of(
+    panel: Panel, h: int, periods: tuple[float, ...] | None
+) -> tuple[list[Context], np.ndarray]:
+    """Each series up to its last observed value, and the number of missing steps after that.
+
+    `periods` are a model's own, and take the place of the panel's.
+    """
+    given = periods if periods is not None else panel.periods
+    step_seconds, calendar = panel.grid.cadence
+    periods = calendar if given is None else given
+    first, last = panel.observed_rows(memory(periods))
+    delays = panel.offsets[1:] - 1 - last
+    lower, _, _ = panel.support()
+    contexts = []
+    for i in range(len(panel)):
+        history = panel.values[first[i] : last[i] + 1]
+        end = panel.origins[i] - delays[i]
+        clock = panel.grid.clock(panel.anchors[i], end + 1 - len(history), panel.origins[i] + h)
+        floor = lower[i]
+        if panel.bounds is not None and np.nanmin(history) < floor:
+            floor = -np.inf
+        contexts.append(Context(history, clock, step_seconds, periods, given is None, floor))
+    return contexts, delays
+
+
+def hold_constant(knots: np.ndarray, history: np.ndarray) -> None:
+    """A series that never changed stays at its value; after very few points, in the median."""
+    if np.count_nonzero(~np.isnan(history)) >= FEWEST_FOR_CONSTANT:
+        knots[:] = history[-1]
+    else:
+        knots[:] = history[-1] + (knots - knots[:, len(KNOT_LEVELS) // 2, None])

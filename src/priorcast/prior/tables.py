@@ -1,0 +1,136 @@
+"""Whole tables: a series with covariates, or an ordinary regression problem."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.random import Generator
+
+from priorcast.cycles import DAY
+from priorcast.prior import covariates, effects
+from priorcast.prior.chance import meander, shocks
+from priorcast.prior.covariates import Span, log_uniform, standard
+from priorcast.prior.settings import PriorSettings, TableSettings, tempo_at
+from priorcast.prior.simulator import observe
+from priorcast.series.smoothing import cycle_trend
+
+MOST_RELEVANT = 8
+
+
+class DrawnTable(NamedTuple):
+    target: np.ndarray  # (rows,)
+    columns: np.ndarray  # (rows, covariates)
+    categorical: np.ndarray  # (covariates,)
+    known: np.ndarray  # (covariates,)
+
+
+def draw_column_count(rng: Generator) -> int:
+    kind = rng.random()
+    if kind < 0.1:
+        return 0
+    return int(log_uniform(rng, 1, 8) if kind < 0.75 else log_uniform(rng, 8, 40))
+
+
+def draw_timed_table(
+    rng: Generator, span: Span, count: int, prior: PriorSettings, settings: TableSettings
+) -> DrawnTable:
+    """A series from the series prior, moved by some of `count` covariates before its link."""
+    latent = span.latent(rng, prior)
+    makers, shares = list(covariates.KINDS), list(covariates.KINDS.values())
+    kinds = [makers[k] for k in rng.choice(len(makers), count, p=shares)]
+    relevant = _relevant_count(rng, count)
+    if rng.random() < 0.3:  # the commonest useless columns are plain noise
+        kinds[relevant:] = [covariates.spend] * (count - relevant)
+    columns = np.zeros((span.length, count))
+    for k, kind in enumerate(kinds):
+        columns[:, k] = kind(rng, span)
+    categorical = np.array([kind is covariates.category for kind in kinds], bool)
+    smooth = [k for k, kind in enumerate(kinds) if kind in (covariates.weather, covariates.load)]
+    _correlate(rng, columns, smooth, settings)
+    known = rng.random(count) >= settings.past_only
+
+    if relevant:
+        parts = []
+        for k in range(relevant):
+            part = (
+                effects.level_effects(rng, columns[:, k])
+                if categorical[k]
+                else effects.response(rng, columns[:, k], settings)
+            )
+            parts.append(effects.over_time(rng, part, not known[k], span.tempo.memory, settings))
+        latent = _add_effect(rng, latent, parts, span, settings)
+    for k in smooth:
+        if rng.random() < 0.3:  # a forecast of the driver, not the driver itself
+            error = meander(rng, span.length, log_uniform(rng, 0.5, 20.0), False)
+            columns[:, k] += columns[:, k].std() * log_uniform(rng, 0.03, 0.3) * error
+    observe(rng, latent, span.history, span.tempo, prior)
+    _lose_cells(rng, columns, settings)
+    return DrawnTable(latent, columns, categorical, known)
+
+
+def _add_effect(
+    rng: Generator, latent: np.ndarray, parts: list[np.ndarray], span: Span, settings: TableSettings
+) -> np.ndarray:
+    """Size the effect against what the series' own past leaves unexplained."""
+    periods = span.cadence.periods
+    period = span.steps_a_day if span.steps_a_day >= 2 else min(periods, default=2.0)
+    lag = round(period) if period <= span.history / 3 else 2
+
+    def surprise(values: np.ndarray) -> float:
+        return float((values[lag : span.history] - values[: span.history - lag]).std())
+
+    effect = effects.combine(rng, parts, settings)
+    size = surprise(latent) * log_uniform(rng, 0.35, 5.0) / max(surprise(effect), 0.4)
+    if rng.random() < settings.multiplicative:  # the cycle and the noise scale with the effect
+        swing = latent - cycle_trend(latent, float(max(lag, 8)))
+        driver = effect if rng.random() < 0.6 else parts[0]
+        latent = latent + swing * np.expm1((rng.uniform(0.05, 0.45) * driver).clip(-2, 1.2))
+    return np.asarray(latent + size * effect)
+
+
+def draw_ordinary_table(
+    rng: Generator,
+    context: int,
+    queries: int,
+    count: int,
+    prior: PriorSettings,
+    settings: TableSettings,
+) -> DrawnTable:
+    """Independent rows: a function of some of `count` columns, plus noise, through a link."""
+    rows = context + queries
+    columns = np.stack([covariates.measurement(rng, rows) for _ in range(count)], -1)
+    _correlate(rng, columns, list(range(count)), settings)
+    noise = log_uniform(rng, 0.03, 3.0)
+    relevant = _relevant_count(rng, count)
+    if rng.random() < settings.linear_gaussian:
+        relevant = count if rng.random() < 0.7 else relevant
+        target = columns[:, :relevant] @ rng.normal(size=relevant) + noise * rng.normal(size=rows)
+        target += rng.normal() * 3
+    else:
+        parts = [effects.response(rng, columns[:, k], settings) for k in range(max(relevant, 1))]
+        target = effects.combine(rng, parts, settings)
+        loudness = rng.uniform(0, 0.6) * (rng.random() < settings.multiplicative)
+        target = target / noise + np.exp(loudness * parts[0].clip(-3, 3)) * shocks(rng, rows)
+        observe(rng, target, context, tempo_at(DAY), prior._replace(dormancy=0.0))
+        _lose_cells(rng, columns, settings)
+    return DrawnTable(target, columns, np.zeros(count, bool), np.ones(count, bool))
+
+
+def _relevant_count(rng: Generator, count: int) -> int:
+    if rng.random() < 0.06:
+        return 0
+    most = count if rng.random() < 0.15 else min(count, MOST_RELEVANT)
+    return min(count, int(rng.uniform(1, most + 2)))
+
+
+def _correlate(
+    rng: Generator, columns: np.ndarray, among: list[int], settings: TableSettings
+) -> None:
+    for position, k in enumerate(among[1:], start=1):
+        if rng.random() < settings.correlated:
+            other = standard(columns[:, among[rng.integers(position)]])
+            columns[:, k] = other + log_uniform(rng, 0.15, 2.0) * standard(columns[:, k])
+
+
+def _lose_cells(rng: Generator, columns: np.ndarray, settings: TableSettings) -> None:
+    for k in np.flatnonzero(rng.random(columns.shape[1]) < settings.missing):
+        columns[rng.random(len(columns)) < log_uniform(rng, 0.02, 0.5), k] = np.nan

@@ -1,0 +1,1 @@
+"""The tabular backend: attention reads a table and sets up an exact posterior."""

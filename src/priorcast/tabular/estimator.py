@@ -1,0 +1,82 @@
+"""The tabular network as a scikit-learn regressor, for ordinary tables."""
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from scipy.special import ndtri
+
+from priorcast import marginals
+from priorcast.devices import usable_device
+from priorcast.errors import InputError
+from priorcast.forecasts import DECILES, checked_shares
+from priorcast.limits import MOST_COVARIATES
+from priorcast.parallel import in_parallel
+from priorcast.tabular.regression import regress
+from priorcast.tabular.table import Table
+from priorcast.weights import load_network, shipped_network
+
+try:
+    from sklearn.base import BaseEstimator, RegressorMixin
+    from sklearn.utils.validation import check_is_fitted, validate_data
+except ImportError as error:
+    raise ImportError("PFNRegressor needs scikit-learn: install priorcast[sklearn].") from error
+
+MOST_ROWS = 5000  # the exact solve takes their cube in time and their square in memory
+
+
+class PFNRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
+    """In-context regression with quantiles. `fit` only stores the table.
+
+    Columns must be numeric, and may hold NaN. A target that is never negative in `fit` is never
+    predicted negative.
+
+    Args:
+        weights: A file made by `priorcast train --backend tabular`. By default, the shipped one.
+        device: Where the network runs, such as "cuda".
+    """
+
+    def __init__(self, weights: str | Path | None = None, device: str = "cpu") -> None:
+        self.weights = weights
+        self.device = device
+
+    def fit(self, X: Any, y: Any) -> "PFNRegressor":
+        X, y = validate_data(self, X, y, dtype=float, ensure_all_finite="allow-nan", y_numeric=True)
+        if len(X) > MOST_ROWS or X.shape[1] > MOST_COVARIATES:
+            raise InputError(
+                f"X has {len(X):,} rows and {X.shape[1]} columns, past the limits of {MOST_ROWS:,} "
+                f"and {MOST_COVARIATES}. Take a sample of the rows, or fewer columns."
+            )
+        # One order of rows makes the rounding the same, whatever order they came in.
+        order = np.lexsort((*X.T, y))
+        self.context_, self.target_ = X[order], np.asarray(y, float)[order]
+        return self
+
+    def predict(self, X: Any) -> np.ndarray:
+        """The mean of each row's predictive distribution."""
+        knots, floor = self._knots(X)
+        return np.asarray(marginals.means(knots).clip(floor))
+
+    def predict_quantiles(self, X: Any, levels: Iterable[float] = DECILES) -> np.ndarray:
+        """An array (rows, levels)."""
+        scores = ndtri(checked_shares("Quantile levels", levels, 1))
+        knots, floor = self._knots(X)
+        return np.asarray(marginals.values_at(knots, scores[None]).clip(floor))
+
+    def _knots(self, X: Any) -> tuple[np.ndarray, float]:
+        check_is_fitted(self)
+        X = validate_data(self, X, dtype=float, ensure_all_finite="allow-nan", reset=False)
+        device = usable_device(self.device)
+        if self.weights is None:
+            network = shipped_network("tabular", device)
+        else:
+            network = load_network(Path(self.weights), "tabular", device)
+        table = Table.plain(self.context_, self.target_, X)
+        (answer,) = in_parallel(lambda one: regress(network, [one], joint=False), [table])
+        return answer.knots[0].clip(table.floor), table.floor
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        return tags

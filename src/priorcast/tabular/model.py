@@ -1,0 +1,113 @@
+"""`TabularPFN`: the backend that regresses a series on a table of time and covariates."""
+
+from collections import defaultdict
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+
+from priorcast.contexts import hold_constant
+from priorcast.devices import usable_device
+from priorcast.errors import InputError
+from priorcast.forecasts import Forecast
+from priorcast.limits import checked_periods
+from priorcast.marginals import KNOT_LEVELS
+from priorcast.models import Advance
+from priorcast.panel import Panel
+from priorcast.parallel import cores, in_parallel
+from priorcast.tabular import outside
+from priorcast.tabular.regression import MOST_COEFFICIENTS, regress
+from priorcast.tabular.table import Table
+from priorcast.tabular.time_table import build_table
+from priorcast.tabular.timelines import CONTEXT_ROWS, Timelines
+from priorcast.weights import load_network, shipped_network
+
+CELLS_A_BATCH = 300_000  # of the covariance matrices
+MOST_TABLES_A_BATCH = 64
+
+
+class TabularPFN:
+    """A prior-data fitted network that forecasts from time features and covariates.
+
+    Args:
+        weights: A file made by `priorcast train --backend tabular`. By default, the shipped one.
+        regressor: Another in-context regressor to run on the same table; see `outside.Regressor`.
+        season_length: Up to three periods, in steps; 1 for none. By default they are found.
+        device: Where the network runs, such as "cuda".
+    """
+
+    name = "tabular"
+
+    def __init__(
+        self,
+        weights: str | Path | None = None,
+        regressor: outside.Regressor | Any = None,
+        season_length: Any = None,
+        device: str | torch.device = "cpu",
+    ) -> None:
+        if regressor is not None:
+            outside.check_regressor(regressor)
+            if weights is not None:
+                raise InputError("weights are for the built-in regressor; pass one or the other.")
+        self.regressor = regressor
+        self.periods = checked_periods(season_length)
+        self.device = usable_device(device)
+        self._own = None if weights is None else load_network(Path(weights), self.name, self.device)
+
+    def predict(self, panel: Panel, h: int, advance: Advance | None = None) -> Forecast:
+        return self.predict_where(panel, h, -np.inf, advance)[1]
+
+    def predict_where(
+        self, panel: Panel, h: int, least_signal: float, advance: Advance | None = None
+    ) -> tuple[np.ndarray, Forecast]:
+        """The positions and the forecast of the series whose covariates pass `least_signal`."""
+        timelines = Timelines(panel, h, self.periods)
+        joint = self.regressor is None or outside.is_joint(self.regressor)
+        coefficients = min(h, MOST_COEFFICIENTS) if self.regressor is None else h * joint
+        network = self._own or shipped_network(self.name, self.device)
+
+        def forecast_batch(batch: np.ndarray) -> list[tuple[int, *tuple[np.ndarray, ...]]]:
+            built = {i: build_table(timelines[i], CONTEXT_ROWS) for i in batch}
+            tables = {i: table for i, (table, _, signal) in built.items() if signal >= least_signal}
+            answers = self._answer(network, list(tables.values())) if tables else []
+            return [(i, *answer) for i, answer in zip(tables, answers, strict=True)]
+
+        knots = np.empty((len(panel), h, len(KNOT_LEVELS)))
+        loadings = np.empty((len(panel), h, coefficients), np.float32)
+        carry, done = np.empty((len(panel), h), np.float32), np.zeros(len(panel), bool)
+        batches = _batches(timelines)
+        # Someone else's regressor holds one table at a time, and may use the cores itself.
+        run: Any = in_parallel if self.regressor is None else map
+        for batch, answers in zip(batches, run(forecast_batch, batches), strict=True):
+            for i, knots[i], loadings[i], carry[i] in answers:
+                done[i], history = True, timelines.contexts[i].history
+                if np.nanmin(history) == np.nanmax(history):
+                    hold_constant(knots[i], history)
+            if advance is not None:
+                advance(len(batch))
+        used = np.full(len(panel), self.name, object)
+        forecast, series = (
+            Forecast(panel, knots, loadings, carry, used, joint),
+            np.flatnonzero(done),
+        )
+        return series, forecast if done.all() else forecast.take(series)
+
+    def _answer(self, network: Any, tables: list[Table]) -> list[tuple[np.ndarray, ...]]:
+        if self.regressor is None:
+            return list(zip(*regress(network, tables), strict=True))
+        answers = [outside.regress_with(self.regressor, table) for table in tables]
+        return [(knots, loadings, np.zeros(len(knots))) for knots, loadings in answers]
+
+
+def _batches(timelines: Timelines) -> list[np.ndarray]:
+    """Series with equal numbers of context rows together, so that no row is padding."""
+    by_rows = defaultdict(list)
+    for i, context in enumerate(timelines.contexts):
+        by_rows[min(np.count_nonzero(~np.isnan(context.history)), CONTEXT_ROWS)].append(i)
+    share = -(-len(timelines.contexts) // cores())
+    batches = []
+    for rows, series in sorted(by_rows.items(), reverse=True):
+        size = np.clip(CELLS_A_BATCH // rows**2, 1, min(MOST_TABLES_A_BATCH, share))
+        batches += np.array_split(series, -(-len(series) // size))
+    return batches

@@ -1,0 +1,128 @@
+"""A regression problem, and batches of them scaled from their context rows alone."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import IntEnum
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from priorcast.tabular.warp import Warps, candidate_warps
+
+
+class Role(IntEnum):
+    """What a column is. It sets the column's starting point in the kernel."""
+
+    COVARIATE = 0
+    INDEX = 1
+    SHORT_CYCLE = 2
+    LONG_CYCLE = 3
+    DAY_TYPE = 4
+
+
+@dataclass(frozen=True)
+class Table:
+    """N context rows with a target, then Q query rows without one, in F columns."""
+
+    names: list[str]
+    cells: np.ndarray  # (N + Q, F); NaN only in covariates
+    target: np.ndarray  # (N,)
+    roles: np.ndarray  # (F,)
+    groups: np.ndarray  # (F,) a sine and its cosine share one
+    doubt: np.ndarray  # (N + Q, F) the share of a column's variance left in a filled-in cell
+    floor: float = -np.inf
+
+    @classmethod
+    def plain(cls, context: np.ndarray, target: np.ndarray, queries: np.ndarray) -> "Table":
+        """An ordinary table: covariates and no time."""
+        cells, count = np.concatenate([context, queries]), context.shape[1]
+        names, roles = [f"x{k}" for k in range(count)], np.full(count, Role.COVARIATE)
+        floor = 0.0 if target.min() >= 0 else -np.inf
+        return cls(names, cells, target, roles, np.arange(count), np.zeros(cells.shape), floor)
+
+
+class Rows(NamedTuple):
+    """Some rows of a batch of B tables."""
+
+    cells: Tensor  # (B, rows, F)
+    doubt: Tensor  # (B, rows, F)
+    time: Tensor  # (B, rows) in steps; 0 in a table without time
+
+    def at(self, rows: slice | Tensor) -> "Rows":
+        return Rows(*(part[:, rows] for part in self))
+
+
+@dataclass(frozen=True)
+class Batch:
+    context: Rows
+    queries: Rows
+    targets: Tensor  # (B, N, warps) the target under each candidate warp
+    log_slopes: Tensor  # (B, warps) the log Jacobian of each
+    warps: list[Warps]
+    roles: Tensor  # (B, F)
+    present: Tensor  # (B, F) false for padding and for columns that never vary in the context
+    ties: Tensor  # (B, F, F) averages over each group of columns
+    timed: Tensor  # (B,)
+
+
+def batch_of(tables: Sequence[Table], device: torch.device) -> Batch:
+    """Tables with equal numbers of rows, padded to one number of columns."""
+    size, rows = len(tables[0].target), len(tables[0].cells)
+    width = max(1, *(len(table.roles) for table in tables))
+    cells, doubt = np.zeros((2, len(tables), rows, width), np.float32)
+    time = np.zeros((len(tables), rows), np.float32)
+    roles, groups = np.zeros((2, len(tables), width), np.int64)
+    present, timed = np.zeros((len(tables), width), bool), np.zeros(len(tables), bool)
+    warps = [candidate_warps(table.target, table.floor) for table in tables]
+    for i, table in enumerate(tables):
+        count = len(table.roles)
+        cells[i, :, :count], present[i, :count] = _scaled(table)
+        doubt[i, :, :count] = np.where(np.isnan(table.cells), 1, table.doubt) * present[i, :count]
+        roles[i, :count], groups[i, :count] = table.roles, 1 + table.groups
+        for column in np.flatnonzero(table.roles == Role.INDEX):
+            time[i], timed[i] = table.cells[:, column] - table.cells[:size, column].max(), True
+    together = (groups[:, :, None] == groups[:, None]).astype(np.float32)
+    warped = [warp.of_context(table.target) for warp, table in zip(warps, tables, strict=True)]
+    targets, log_slopes = (np.stack(part).astype(np.float32) for part in zip(*warped, strict=True))
+
+    def tensor(array: np.ndarray) -> Tensor:
+        return torch.from_numpy(array).to(device)
+
+    everything = Rows(tensor(cells), tensor(doubt), tensor(time))
+    return Batch(
+        context=everything.at(slice(size)),
+        queries=everything.at(slice(size, None)),
+        targets=tensor(targets),
+        log_slopes=tensor(log_slopes),
+        warps=warps,
+        roles=tensor(roles),
+        present=tensor(present),
+        ties=tensor(together / together.sum(-1, keepdims=True)),
+        timed=tensor(timed),
+    )
+
+
+def standardised(cells: np.ndarray, context: int) -> tuple[np.ndarray, np.ndarray]:
+    """Columns with mean 0 and variance 1 over the first `context` rows, and which of them vary."""
+    seen = ~np.isnan(cells[:context])
+    count = np.maximum(seen.sum(0), 1)
+    # Offsets from a value of the column keep a constant exactly zero and a high level precise.
+    offsets = cells - np.fmax.reduce(cells[:context], axis=0)
+    size = np.nan_to_num(-np.fmin.reduce(offsets[:context], axis=0))
+    varies = size > 0
+    offsets = offsets / np.where(varies, size, 1)
+    centred = offsets - np.nansum(offsets[:context], axis=0) / count
+    spread = np.sqrt(np.nansum(centred[:context] ** 2, axis=0) / count)
+    return np.where(varies, centred / np.where(varies, spread, 1), 0), varies
+
+
+def _scaled(table: Table) -> tuple[np.ndarray, np.ndarray]:
+    scaled, varies = standardised(table.cells, len(table.target))
+    scaled = np.nan_to_num(scaled)
+    # A value far outside the context is evidence of little, so its pull grows only slowly.
+    tamed = scaled.clip(-4, 4) + np.sign(scaled) * np.log1p(np.maximum(np.abs(scaled) - 4, 0))
+    cycle = (table.roles == Role.SHORT_CYCLE) | (table.roles == Role.LONG_CYCLE)
+    scaled = np.where(table.roles == Role.INDEX, scaled, tamed)
+    return np.where(cycle, np.sqrt(2) * table.cells, scaled), varies | cycle
