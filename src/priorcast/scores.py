@@ -1,7 +1,8 @@
 """Scores of marginals and of paths. Lower is better, and a missing truth scores NaN."""
 
 import numpy as np
-from scipy.special import ndtr, ndtri
+
+from priorcast.compiled import compiled
 
 MOST_LAGS = 64
 
@@ -28,22 +29,6 @@ def seasonal_scale(history: np.ndarray, lag: int) -> float:
     return float(differences.mean()) if differences.any() else np.nan
 
 
-def share_below(truth: np.ndarray, quantiles: np.ndarray, levels: np.ndarray) -> np.ndarray:
-    """The chance of a value strictly below `truth`, from `quantiles` (..., levels).
-
-    Between quantiles it is linear in the normal score, and past the outer ones it is 0 or 1.
-    """
-    passed = (quantiles < truth[..., None]).sum(-1)
-    upper = passed.clip(1, len(levels) - 1)
-    low, high = (
-        np.take_along_axis(quantiles, k[..., None], -1)[..., 0] for k in (upper - 1, upper)
-    )
-    along = (truth - low) / np.where(high > low, high - low, 1)
-    normal = ndtri(levels)
-    share = ndtr(normal[upper - 1] + along * np.diff(normal)[upper - 1])
-    return np.select([np.isnan(truth), passed == 0, passed == len(levels)], [np.nan, 0, 1], share)
-
-
 def ensemble_covers(truth: np.ndarray, draws: np.ndarray) -> np.ndarray:
     """1 where `truth` lies in the central 80% of `draws` (..., draws), and 0 where it does not."""
     ordered, outside = np.sort(draws), max(round((draws.shape[-1] + 1) / 10) - 1, 0)
@@ -64,13 +49,20 @@ def variogram_score(truth: np.ndarray, paths: np.ndarray) -> float:
     scoringrules holds draws x h x h values at once. This goes lag by lag and, past MOST_LAGS
     steps, takes that many evenly spaced lags.
     """
-    steps = np.ascontiguousarray(paths.T)
-    lags = np.unique(np.linspace(1, len(truth) - 1, MOST_LAGS).round().astype(int))
     if len(truth) < 2:
         return np.nan
-    misses = [
-        np.sqrt(np.abs(steps[lag:] - steps[:-lag])).mean(1)
-        - np.sqrt(np.abs(truth[lag:] - truth[:-lag]))
-        for lag in lags
-    ]
-    return float(np.square(np.concatenate(misses)).mean())
+    lags = np.linspace(1, len(truth) - 1, min(len(truth) - 1, MOST_LAGS)).round().astype(np.int64)
+    return _mean_squared_miss(np.array(truth, float), np.array(paths.T, float, order="C"), lags)
+
+
+@compiled
+def _mean_squared_miss(truth: np.ndarray, steps: np.ndarray, lags: np.ndarray) -> float:
+    total, pairs, draws = 0.0, 0, steps.shape[1]
+    for lag in lags:
+        for step in range(lag, len(truth)):
+            expected = 0.0
+            for draw in range(draws):
+                expected += np.sqrt(abs(steps[step, draw] - steps[step - lag, draw]))
+            total += (expected / draws - np.sqrt(abs(truth[step] - truth[step - lag]))) ** 2
+            pairs += 1
+    return total / pairs

@@ -61,7 +61,7 @@ def plot_totals(trial: Trial, model: str, series: Hashable | None, scores: pd.Da
             example.hist(values, bins, color=colours[kind], alpha=0.55, label=f"{kind} paths")
         example.axvline(truth[known].sum(), color=INK, label="actual total")
     name = trial.panel.ids[trial.origins.series[0]]
-    _titled(example, f"Totals of {as_label(name)}", as_label(model), "paths")
+    _titled(example, f"{as_label(model)}: the last total", as_label(name), "paths")
     example.xaxis.set_major_locator(MaxNLocator(5))
 
     models = list(scores["model"].unique())

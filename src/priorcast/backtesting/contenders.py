@@ -36,7 +36,11 @@ def _resolve(model: Any, season: int) -> tuple[str, Contender]:
             return model, CustomContender(SeasonalNaive(season))
         if model[:1].isupper():
             return _resolve(_statsforecast_named(model, season), season)
-        return model, BackendContender(resolve_model(model))
+        try:
+            return model, BackendContender(resolve_model(model))
+        except InputError as error:
+            others = "'seasonal_naive', and StatsForecast's models such as 'AutoETS'"
+            raise InputError(f"{error} A backtest also takes {others}.") from error
     if isinstance(model, type):
         raise InputError(f"models holds the class {model.__name__}. Pass {model.__name__}(...).")
     if is_custom_model(model):

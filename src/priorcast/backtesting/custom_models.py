@@ -31,7 +31,7 @@ class Window:
         own = seen.take(np.array([position]))
         self._past = _decoded(own, own.past, known_only=False)
         self._future = _decoded(own, own.future[0], known_only=True)
-        self._panel = replace(own, covariates=())
+        self._panel = replace(own, covariates=(), past=own.past[:, :0], future=own.future[..., :0])
         self.id: Hashable = own.ids[0]
         self.y: np.ndarray = own.values  # up to the origin, one value a step, NaN where missing
         self.h: int = own.future.shape[1]  # the steps to forecast, any gap included

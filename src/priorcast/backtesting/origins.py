@@ -108,8 +108,8 @@ def as_ticks(column: pd.Series, panel: Panel) -> np.ndarray:
             times = pd.PeriodIndex(times, freq=like.freq)
         elif isinstance(like, pd.DatetimeIndex):
             times = _in_zone(pd.DatetimeIndex(times), like.tz)
-        elif times.dtype.kind not in "iuf":
-            raise TypeError(f"they are {kind} values")
+        elif times.dtype.kind not in "iuf" or (times % 1 != 0).any():
+            raise TypeError("they are not whole numbers")
     except (TypeError, ValueError) as error:
         raise InputError(f"{wrong}: {error}.") from error
     return panel.grid.to_ticks(times)
@@ -118,6 +118,9 @@ def as_ticks(column: pd.Series, panel: Panel) -> np.ndarray:
 def _in_zone(times: pd.DatetimeIndex, zone: Any) -> pd.DatetimeIndex:
     if zone is None and times.tz is not None:
         raise TypeError("they have a time zone and the data has none")
-    if times.tz is None:
-        return times.tz_localize(zone, ambiguous="raise", nonexistent="shift_forward")
-    return times.tz_convert(zone)
+    if times.tz is not None:
+        return times.tz_convert(zone)
+    local = times.tz_localize(zone, ambiguous="NaT", nonexistent="NaT")
+    if local.hasnans:
+        raise ValueError(f"clocks changed at {times[local.isna()][0]}, so give its UTC offset")
+    return local

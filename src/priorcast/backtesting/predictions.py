@@ -28,13 +28,18 @@ class Contender(Protocol):
 
 @dataclass(frozen=True)
 class BackendContender:
-    """A backend forecasts all windows at once, each from its own rows alone."""
+    """priorcast's backends forecast all windows at once, each from its own rows alone."""
 
     model: Model
 
     def predict(
         self, seen: Panel, h: int, draws: int, seeds: list[int], advance: Advance
     ) -> Iterator[Prediction | Exception]:
+        if len(seen) > 1 and not type(self.model).__module__.startswith("priorcast."):
+            # A batch holds later origins too, and another's model may pool its series.
+            for window, seed in enumerate(seeds):
+                yield from self.predict(seen.take(np.array([window])), h, draws, [seed], advance)
+            return
         # With paths, drawing them is the slow part, so that is what the bar follows.
         forecast = self.model.predict(_with_own_codes(seen), h, None if draws else advance)
         for window, quantiles in enumerate(forecast.quantile_array(KNOT_LEVELS)):

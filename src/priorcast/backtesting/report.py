@@ -2,6 +2,7 @@
 
 import base64
 import io
+import math
 import warnings
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -33,8 +34,8 @@ def write_report(backtest: "Backtest", path: Path) -> None:
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
     )
-    templates.filters |= {"score": _score, "percent": _percent, "count": "{:,}".format}
-    templates.tests["finite"] = np.isfinite
+    templates.filters |= {"score": _score, "percent": _percent, "count": _count}
+    templates.tests["finite"] = math.isfinite
     templates.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
     # The backtest has already said which covariates a model ignores.
     with warnings.catch_warnings(action="ignore", category=UnusedCovariatesWarning):
@@ -99,6 +100,10 @@ def _as_address(chart: Figure) -> str:
     return "data:image/svg+xml;base64," + base64.b64encode(picture.getvalue()).decode()
 
 
+def _count(number: int, noun: str = "") -> str:
+    return f"{number:,} {noun}{'s' if noun and number != 1 else ''}".strip()
+
+
 def _score(value: float) -> str:
     if np.isnan(value):
         return "n/a"
@@ -106,4 +111,4 @@ def _score(value: float) -> str:
 
 
 def _percent(share: float) -> str:
-    return "n/a" if np.isnan(share) else f"{round(100 * share, 1) + 0:.1f}%".replace(".0%", "%")
+    return "n/a" if np.isnan(share) else f"{share:z.1%}"

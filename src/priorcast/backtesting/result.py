@@ -14,7 +14,7 @@ from priorcast.backtesting.skill import skill_with_interval
 from priorcast.backtesting.step_scores import quantiles_at, step_pit, step_scores
 from priorcast.backtesting.trial import Trial, skipped_frame, warn_of_skipped
 from priorcast.errors import InputError
-from priorcast.forecasts import DECILES, checked_shares
+from priorcast.forecasts import DECILES, checked_percents
 from priorcast.panel import Columns
 
 if TYPE_CHECKING:
@@ -59,9 +59,7 @@ class Backtest:
 
     def scores(self, by: By = (), level: float = 80) -> pd.DataFrame:
         """Marginal scores. `coverage` and `width` are those of the central `level`% interval."""
-        percent = float(checked_shares("level", [level], 100)[0])
-        if not 1 <= percent <= 99.8:
-            raise InputError(f"level is in percent, from 1 to 99.8; got {level!r}.")
+        (percent,) = checked_percents([level])
         tables = {}
         for m, model in enumerate(self.models):
             steps = step_scores(self.outcomes, m, percent) | {"pit": self._pit[m]}
@@ -92,7 +90,8 @@ class Backtest:
         reference = self._losses(self._position(baseline), score)
         groups = self._groups(by, by_step=reference.ndim == 2)
         window = np.indices(reference.shape)[0].ravel()
-        origins, tables = self.trial.origins, {}
+        series, steps = self.trial.origins.series[window], self.trial.common_steps()[window]
+        tables = {}
         for m, model in enumerate(self.models):
             if model == baseline:
                 continue
@@ -100,8 +99,8 @@ class Backtest:
                 {
                     "own": self._losses(m, score).ravel(),
                     "reference": reference.ravel(),
-                    "series": origins.series[window],
-                    "step": self.trial.common_steps()[window],
+                    "series": series,
+                    "step": steps,
                 }
             )
             reach, seed = self.trial.gap + self.trial.h, self.trial.seed
@@ -178,7 +177,7 @@ class Backtest:
             raise InputError(f"score must be one of {list(LOSSES)}; got {score!r}.")
         if score in JOINT_SCORES:
             joint, independent = self._joint_by_window()[model, ..., JOINT_SCORES.index(score)].T
-            return np.where(np.isnan(joint), independent, joint)
+            return np.asarray(np.where(np.isnan(joint), independent, joint))
         return step_scores(self.outcomes, model, 80)["loss" if score == "wql" else score]
 
     @cached_property
@@ -235,7 +234,7 @@ class Backtest:
     def _step_frame(self, values: dict[str, np.ndarray]) -> pd.DataFrame:
         trial, panel = self.trial, self.trial.panel
         steps = np.tile(np.arange(self.outcomes.truth.size), len(self.models))
-        keys = {
+        keys: dict[Any, Any] = {
             "model": np.repeat(np.array(self.models, object), self.outcomes.truth.size),
             **{name: key[steps] for name, key in self._groups(["series", "origin"], True).items()},
             panel.columns.time: panel.grid.to_times(trial.origins.ticks(panel, trial.leads))[steps],

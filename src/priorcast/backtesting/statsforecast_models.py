@@ -14,6 +14,7 @@ class StatsForecastModel:
 
     def __init__(self, model: Any) -> None:
         self._model = model
+        self._ahead: np.ndarray | None = None
 
     def forecast_quantiles(self, window: Window, levels: np.ndarray) -> np.ndarray:
         observed = np.flatnonzero(~np.isnan(window.y))

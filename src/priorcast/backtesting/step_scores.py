@@ -1,7 +1,7 @@
 """The marginal scores of every step of every window, before any averaging."""
 
 import numpy as np
-from scipy.special import ndtri
+from scipy.special import ndtr, ndtri
 
 from priorcast import marginals, scores
 from priorcast.backtesting.outcomes import Outcomes
@@ -9,7 +9,7 @@ from priorcast.forecasts import DECILES, band_levels
 
 
 def quantiles_at(quantiles: np.ndarray, levels: list[float] | tuple[float, ...]) -> np.ndarray:
-    """Kept `quantiles` (..., knots) at `levels`, which lie within the outer knots."""
+    """Kept `quantiles` (..., knots) at `levels`."""
     # Levels that are knots are read exactly, so that a truth on a band's edge counts as inside.
     nearest = np.abs(marginals.KNOT_LEVELS[:, None] - levels).argmin(0)
     if np.allclose(marginals.KNOT_LEVELS[nearest], levels, rtol=0, atol=1e-12):
@@ -42,9 +42,7 @@ def step_pit(outcomes: Outcomes, model: int, seed: int) -> np.ndarray:
     """
     truth, quantiles = outcomes.truth, outcomes.quantiles[model]
     half = 0.5 * outcomes.counts[:, None]
-    below = scores.share_below(truth - half, quantiles, marginals.KNOT_LEVELS)
-    above = scores.share_below(
-        -truth - half, -quantiles[..., ::-1], 1 - marginals.KNOT_LEVELS[::-1]
-    )
+    at_most = ndtr(marginals.scores_at(quantiles, (truth + half)[..., None]))[..., 0]
+    at_least = ndtr(marginals.scores_at(-quantiles[..., ::-1], (half - truth)[..., None]))[..., 0]
     part = np.random.default_rng(seed).random(truth.shape)
-    return np.asarray(below + part * (1 - above - below))
+    return np.where(np.isnan(truth), np.nan, part * at_most + (1 - part) * (1 - at_least))

@@ -72,7 +72,7 @@ class Trial:
         """
         order = np.argsort(self.origins.cutoffs(self.panel), kind="stable")
         reach = self.gap + self.h
-        rows = self.origins.visible[order].clip(max=self.max_history) + reach
+        rows = np.minimum(self.origins.visible[order], self.max_history or np.inf) + reach
         sizes = rows * (1 + len(self.panel.covariates)) + reach * VALUES_A_STEP_AHEAD
         ends = np.flatnonzero(np.diff(np.cumsum(sizes) // VALUES_A_BATCH)) + 1
         for windows in np.split(order, ends):
@@ -101,9 +101,12 @@ class Trial:
             yield outcome
 
     def scale(self, history: np.ndarray) -> float:
-        """The error of repeating the last season or, where that is unknown or 0, the last step."""
-        scale = seasonal_scale(history, self.season)
-        return seasonal_scale(history[~np.isnan(history)], 1) if np.isnan(scale) else scale
+        """The error of repeating the last season or, where that tells little, the last step."""
+        observed = history[~np.isnan(history)]
+        by_step, by_season = seasonal_scale(observed, 1), seasonal_scale(history, self.season)
+        # A scale from a few differences, or from rounding error, would let one window rule a mean.
+        telling = len(observed) >= 2 * self.season and by_season > 1e-9 * by_step
+        return by_season if telling else by_step
 
 
 def skipped_frame(
