@@ -1,6 +1,5 @@
 """Writing a file so that an interruption leaves the earlier one whole."""
 
-import os
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -10,15 +9,15 @@ from pathlib import Path
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """Yield a temporary path that takes the place of `path` if the block succeeds."""
-    path = path.resolve()
     if path.exists() and not path.is_file():  # a device or a pipe must be written, not replaced
         yield path
         return
+    path = path.resolve()
     temporary = path.with_name(f".{uuid.uuid4().hex[:8]}-{path.name}")
     try:
         yield temporary
         if path.exists():
             temporary.chmod(path.stat().st_mode)
-        os.replace(temporary, path)
+        temporary.replace(path)
     finally:
         temporary.unlink(missing_ok=True)

@@ -9,6 +9,7 @@ from pandas.api import types
 
 from priorcast.dates import parse_dates
 from priorcast.errors import InputError
+from priorcast.failures import refuse
 
 NUMBER_OBJECTS = ("integer", "floating", "mixed-integer-float", "decimal", "boolean", "empty")
 
@@ -22,12 +23,18 @@ def describe(value: Any) -> str:
 
 def as_times(column: pd.Series, ids: pd.Index, codes: np.ndarray) -> pd.Index:
     """Timestamps, periods or integers."""
-    if (missing := column.isna().to_numpy()).any():
-        row = missing.argmax()
-        raise InputError(
+    values = column.array
+    refuse(
+        np.asarray(values.isna()),
+        ids,
+        codes,
+        lambda row: (
             f"Series {describe(ids[codes[row]])} has no time in column {column.name!r}, "
             f"row {describe(column.index[row])}."
-        )
+        ),
+    )
+    if isinstance(values, pd.arrays.DatetimeArray):
+        return pd.DatetimeIndex(values, name=column.name)
     if isinstance(column.dtype, pd.CategoricalDtype):
         column = column.astype(column.dtype.categories.dtype)
     kind = types.infer_dtype(column)
@@ -40,12 +47,16 @@ def as_times(column: pd.Series, ids: pd.Index, codes: np.ndarray) -> pd.Index:
             return pd.DatetimeIndex(column)
         except (ValueError, TypeError) as error:
             raise InputError(f"Column {column.name!r} mixes time zones. Use one.") from error
-    if kind in ("integer", "floating") and (np.asarray(column, float) % 1 == 0).all():
-        return pd.Index(column.astype(np.int64))
+    if kind in ("integer", "floating") and _are_whole(np.asarray(column, float)):
+        return pd.Index(column.to_numpy(np.int64), name=column.name)
     raise InputError(
         f"Column {column.name!r} must hold dates, periods or integers; it holds {kind} values "
         f"such as {describe(column.iloc[0])}."
     )
+
+
+def _are_whole(numbers: np.ndarray) -> bool:
+    return bool(((np.rint(numbers) == numbers) & (np.abs(numbers) < 2.0**62)).all())
 
 
 def as_numbers(
@@ -57,18 +68,21 @@ def as_numbers(
         column = (column - start).dt.total_seconds()
     if column.dtype.kind in "mMc":
         raise InputError(f"Column {column.name!r} must hold real numbers, not {column.dtype}.")
-    numeric = column
-    if column.dtype.kind not in "biuf":
-        numeric = pd.to_numeric(column.astype(object), errors="coerce")
-    numbers = numeric.to_numpy(float, na_value=np.nan)
-    wrong = np.isinf(numbers) | (np.isnan(numbers) & column.notna().to_numpy())
-    if wrong.any():
-        row = wrong.argmax()
+    if column.dtype.kind in "biuf":
+        numbers = column.to_numpy(float, na_value=np.nan)
+        wrong = np.isinf(numbers)
+    else:
+        numbers = pd.to_numeric(column.astype(object), errors="coerce").to_numpy(float)
+        wrong = ~np.isfinite(numbers) & column.notna().to_numpy()
+
+    def explain(row: int) -> str:
         cause = "infinite" if np.isinf(numbers[row]) else "not a number"
-        raise InputError(
+        return (
             f"Series {describe(ids[codes[row]])}: the value {describe(column.iloc[row])} in column "
             f"{column.name!r} at {describe(times[row])} is {cause}. Correct it or leave it empty."
         )
+
+    refuse(wrong, ids, codes, explain)
     return np.asarray(numbers)
 
 
@@ -76,7 +90,7 @@ def as_covariate(
     column: pd.Series, ids: pd.Index, codes: np.ndarray, times: pd.Index
 ) -> tuple[np.ndarray, tuple[Hashable, ...] | None]:
     """Numbers and no categories or, for text and categoricals, codes and what they stand for."""
-    if column.dtype.kind in "biufmMc" or types.infer_dtype(column) in NUMBER_OBJECTS:
+    if column.dtype.kind in "biufmMc" or _holds_numbers(column):
         return as_numbers(column, ids, codes, times, dates=True), None
     try:
         levels, categories = pd.factorize(column)
@@ -85,3 +99,11 @@ def as_covariate(
             f"Column {column.name!r} must hold numbers, booleans, text or categories."
         ) from error
     return np.where(levels < 0, np.nan, levels), tuple(categories)
+
+
+def _holds_numbers(column: pd.Series) -> bool:
+    """Also if a few cells are words, which are then reported, not taken for categories."""
+    kind = types.infer_dtype(column)
+    if kind in ("mixed", "mixed-integer"):
+        return bool(column.dropna().map(types.is_float).mean() > 0.5)
+    return kind in NUMBER_OBJECTS

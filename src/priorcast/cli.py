@@ -1,17 +1,19 @@
 """The `priorcast` command. Nothing here imports torch or pandas, so `--help` answers at once."""
 
 import argparse
+import io
 import os
+import signal
 import sys
 import warnings
 from collections.abc import Sequence
 from typing import Any, NoReturn
 
 from priorcast import __version__
-from priorcast.commands import backtest, forecast
+from priorcast.commands import backtest, forecast, train
 from priorcast.errors import InputError
 
-COMMANDS = (forecast, backtest)
+COMMANDS = (forecast, backtest, train)
 INTERRUPTED, PIPE_CLOSED = 130, 141  # as a shell reports SIGINT and SIGPIPE
 
 
@@ -23,6 +25,10 @@ class _Parser(argparse.ArgumentParser):
 
 def main(argv: Sequence[str] | None = None) -> int:
     args = _parser().parse_args(argv)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")  # as in files, whatever the locale
+    # Being terminated unwinds like Ctrl-C, which removes any half-written file.
+    handler = signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         with warnings.catch_warnings():
             warnings.showwarning = _show_warning
@@ -40,6 +46,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     except (InputError, OSError) as error:
         _say("error", error)
         return 1
+    finally:
+        signal.signal(signal.SIGTERM, handler)
     return 0
 
 

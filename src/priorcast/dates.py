@@ -1,36 +1,52 @@
 """Dates that arrive as text."""
 
-import warnings
+from collections.abc import Hashable
+from datetime import date, timezone
 
 import numpy as np
 import pandas as pd
-from pandas.tseries.api import guess_datetime_format
 
 from priorcast.errors import InputError
 
-UTC_OFFSET = r"(?<=\d\d:\d\d)((?::\d\d(?:\.\d+)?)?) ?(?:Z|[+-]\d\d:?(?:\d\d)?)$"
-MONTH_NAME = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
+MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
+WEEKDAY = r"(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? "
 # Tells dates from numbers and words, without checking them. For use with any letter case.
 DATE_LIKE = (
-    r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? )?"
-    r"(?:\d{1,4}([-/.]) ?\d\d?\1 ?(?:\d{4}|\d\d?)(?:\.?$|,?[ T]\d.*)"
-    rf"|(?:\d{{1,4}}(?:st|nd|rd|th|\.)?[-/ ]?)?{MONTH_NAME}[-/, ']*\d.*|\d{{4}}[-/ ]{MONTH_NAME}"
+    rf"(?:{WEEKDAY})?"
+    r"(?:\d{1,4}(?:-\d\d?-|/\d\d?/|\. ?\d\d?\. ?)(?:\d{4}|\d\d?)(?:\.?|,?[ T]\d.*)"
+    rf"|(?:\d{{1,4}}(?:st|nd|rd|th|\.)?[-/ ]?)?{MONTH}[-/, ']*\d.*|\d{{4}}[-/ ]{MONTH}"
     r"|\d{4}(?:[-/]|[-/ ]?[QWM])\d\d?|(?:Q\d[-/ ]?|\d\d?[-/])\d{4}|\d{8}T\d.*)"
 )
-# Spellings that pandas does not guess. Each is tried with the day and the month first.
-SHORT_YEARS = [
-    f"%d{mark}%m{mark}%y{time}" for mark in "/.-" for time in ("", " %H:%M", " %H:%M:%S")
-]
-OTHER_FORMATS = ["%d-%b-%y", "%d %b %y", "%b-%y", "%b %Y", "%B %Y", "%b-%Y", "%m/%Y", "%Y/%m"]
+PARTS = (
+    r"^(?P<day>.*?)(?:,?[ t]+(?P<hour>\d\d?):(?P<minute>[0-5]\d)(?::(?P<second>[0-5]\d(?:\.\d+)?))?"
+    r" ?(?P<half>[ap]m)? ?(?P<offset>z|utc|[+-]\d\d(?::?\d\d)?)?)?$"
+)
+# These rewrite a day as fields with one space between, which FORMATS then read.
+REWRITES = (
+    (rf"^{WEEKDAY}|(?<=\d)(?:st|nd|rd|th)\b", ""),
+    (MONTH, r" \1 "),
+    (r"^(\d{4})(\d\d)(\d\d)?$", r"\1 \2 \3"),
+    (r"^(\d{4})[-/ ]?m(\d+)$", r"\1 \2"),
+    (r"^(\d{4})[-/ ]?w(\d+)$", r"\1 week \2 1"),
+    (r"^q(\d)[-/ ]?(\d{4})$", r"\2q\1"),
+    *((rf"^(\d{{4}})[-/ ]?q{k + 1}$", rf"\1 {3 * k + 1}") for k in range(4)),
+    (r"[-/., ']+", " "),
+)
+FORMATS = ["%Y %m %d", "%d %b %Y", "%b %d %Y", "%Y %b %d", "%d %b %y", "%b %d %y", "%Y %m", "%m %Y"]
+FORMATS += ["%b %Y", "%Y %b", "%b %y", "%G week %V %u", "%Y"]
+ORDERS = {"dmy": ["%d %m %Y", "%d %m %y"], "mdy": ["%m %d %Y", "%m %d %y"], "ymd": ["%y %m %d"]}
+YEARS_AHEAD = 10  # a two-digit year later than this lies in the last century
+# Offsets that change with summer time are matched to one of these, to continue the local clock.
+ZONES = [f"Europe/{city}" for city in ("London", "Berlin", "Athens")]
+ZONES += [f"America/{city}" for city in ("New_York", "Chicago", "Denver", "Los_Angeles", "Halifax")]
+ZONES += ["America/Santiago", "Australia/Sydney", "Australia/Adelaide", "Pacific/Auckland"]
 
 
-def parse_dates(
-    column: pd.Series, dayfirst: bool | None = None, evidence: pd.Series | None = None
-) -> pd.Index:
-    """Parse a column of text. Never guesses at 01/02/2024, unless `evidence` has a 13/02/2024."""
+def parse_dates(column: pd.Series, order: str | None = None, zone: str | None = None) -> pd.Index:
+    """Parse a column of text, never guessing at 01/02/2024. Times with offsets go to `zone`."""
     codes, spellings = pd.factorize(column)
     text = pd.Series(spellings, dtype=object).str.strip()
-    return pd.Index(_parse_distinct(text, dayfirst, column.name)[codes], name=column.name)
+    return pd.Index(_parse_distinct(text, order, zone, column.name)[codes], name=column.name)
 
 
 def spell_dates(integers: np.ndarray) -> bool:
@@ -42,68 +58,88 @@ def spell_dates(integers: np.ndarray) -> bool:
     return not pd.to_datetime(days.astype(str), format="%Y%m%d", errors="coerce").hasnans
 
 
-def _parse_distinct(text: pd.Series, dayfirst: bool | None, name: object) -> pd.Index:
-    local = text.str.replace(UTC_OFFSET, r"\1", regex=True)
-    if (local != text).all():
-        return _with_offsets(text, local, dayfirst, name)
-    if text.str.fullmatch(r"\d{4}[- ]?Q[1-4]").all():
-        return pd.PeriodIndex(text.str.replace(r"[- ]", "", regex=True), freq="Q").to_timestamp()
-    if (local != text).any():
+def _parse_distinct(
+    text: pd.Series, order: str | None, zone: str | None, name: Hashable
+) -> pd.DatetimeIndex:
+    if text.str.fullmatch(r"\d{4}-\d\d-\d\d(?:[ T][\d:.]+)?").all():
+        clock = pd.DatetimeIndex(pd.to_datetime(text, format="ISO8601", errors="coerce"))
+        if not clock.hasnans:
+            return clock
+    parts = text.str.lower().str.replace(r"\s+", " ", regex=True).str.extract(PARTS)
+    hour, minute, second = (parts[k].astype(float).fillna(0) for k in ("hour", "minute", "second"))
+    if (hour > 24).any():
+        raise InputError(f"Column {name!r}: {text[hour.idxmax()]!r} is not a time.")
+    hour = hour.where(parts["half"].isna(), hour % 12 + 12 * (parts["half"] == "pm"))
+    microseconds = np.rint(1e6 * (3600 * hour + 60 * minute + second).to_numpy())
+    codes, days = pd.factorize(parts["day"])
+    clock = _days(pd.Series(days, dtype=object), order, name)[codes]
+    clock += microseconds.astype("timedelta64[us]")
+    if (bare := parts["offset"].isna()).all():
+        return clock
+    if bare.any():
         raise InputError(
-            f"Column {name!r} has times with a UTC offset, such as {text[local != text].iloc[0]!r},"
-            " and times without. Spell them one way."
+            f"Column {name!r} has times with a UTC offset, such as {text[bare.idxmin()]!r}, and "
+            f"without, such as {text[bare.idxmax()]!r}. Spell them one way."
         )
-    readings = {
-        spelling: pd.DatetimeIndex(pd.to_datetime(text, format=spelling, errors="coerce"))
-        for spelling in _spellings(text.iloc[0], dayfirst)
-    }
-    whole = [dates for dates in readings.values() if not dates.hasnans]
+    return _with_offsets(clock, parts["offset"], zone, name)
+
+
+def _days(text: pd.Series, order: str | None, name: Hashable) -> pd.DatetimeIndex:
+    fields = text
+    for pattern, replacement in REWRITES:
+        fields = fields.str.replace(pattern, replacement, regex=True).str.strip()
+    # Only with hyphens is 24-01-05 a usual way to put the year first.
+    orders = [order] if order else ["dmy", "mdy"] + ["ymd"] * ("-" in text[0])
+    plain = _read(fields, FORMATS, np.full(len(text), "NaT", "datetime64[us]"))
+    readings = {order: _read(fields, ORDERS[order], plain) for order in orders}
+    whole = {order: days for order, days in readings.items() if not np.isnat(days).any()}
     if not whole:
-        best = min(readings.values(), key=lambda dates: dates.isna().sum(), default=None)
-        row = 0 if best is None else best.isna().argmax()
-        like = f" spelled like {text.iloc[0]!r}" if row else ""
-        raise InputError(f"Column {name!r}: {text.iloc[row]!r} is not a date{like}.")
-    rival = next((dates for dates in whole if not dates.equals(whole[0])), None)
-    if rival is not None:
-        row = (rival != whole[0]).argmax()
-        raise InputError(
-            f"Column {name!r}: day and month are ambiguous; {text.iloc[row]!r} could be "
-            f"{whole[0][row]:%d %B} or {rival[row]:%d %B}. Pass --date-order dmy or mdy on the "
-            "command line; in Python, convert the column with pandas.to_datetime."
-        )
-    return whole[0]
+        best = min(readings, key=lambda order: np.isnat(readings[order]).sum())
+        row = np.isnat(readings[best]).argmax()
+        how = f" in the order {best}" if text[row].replace("/", "").isdigit() else ""
+        raise InputError(f"Column {name!r}: {text[row]!r} is not a date{how}.")
+    first, *others = (pd.DatetimeIndex(days) for days in whole.values())
+    for rival in others:
+        if not rival.equals(first):
+            row = (rival != first).argmax()
+            raise InputError(
+                f"Column {name!r}: day and month are ambiguous; {text[row]!r} could be "
+                f"{first[row]:%d %B %Y} or {rival[row]:%d %B %Y}. Pass --date-order "
+                f"{' or '.join(whole)} or, in Python, convert the column with pandas.to_datetime."
+            )
+    return first
 
 
-def _spellings(sample: str, dayfirst: bool | None) -> list[str]:
-    """The formats under which `sample` is a date."""
-    if sample[:4].isdigit() and _is_date(sample, "ISO8601"):
-        return ["ISO8601"]
-    with warnings.catch_warnings(action="ignore"):
-        guessed = guess_datetime_format(sample)
-    formats = []
-    for spelling in [guessed] if guessed else SHORT_YEARS + OTHER_FORMATS:
-        if spelling.startswith(("%d", "%m")) and "%d" in spelling and "%m" in spelling:
-            orders = {None: ("%d%m", "%m%d"), True: ("%d%m",), False: ("%m%d",)}[dayfirst]
-            formats += [order[:2] + spelling[2] + order[2:] + spelling[5:] for order in orders]
-        else:  # "May" is both a short and a full name
-            formats += {spelling, spelling.replace("%B", "%b"), spelling.replace("%b", "%B")}
-    return [spelling for spelling in formats if _is_date(sample, spelling)]
-
-
-def _is_date(sample: str, spelling: str) -> bool:
-    return not pd.isna(pd.to_datetime(sample, format=spelling, errors="coerce"))
+def _read(fields: pd.Series, formats: list[str], known: np.ndarray) -> np.ndarray:
+    """`known`, with its gaps filled by the first of `formats` that fits each."""
+    days = known.copy()
+    for spelling in formats:
+        if (unread := np.isnat(days)).any():
+            read = pd.to_datetime(fields[unread], format=spelling, errors="coerce")
+            if "%y" in spelling:
+                late = read.dt.year > date.today().year + YEARS_AHEAD
+                read = read.mask(late, read - pd.DateOffset(years=100))
+            days[unread] = read.to_numpy("datetime64[us]")
+    return days
 
 
 def _with_offsets(
-    text: pd.Series, local: pd.Series, dayfirst: bool | None, name: object
-) -> pd.Index:
-    """One offset is kept. Changing ones name no zone: dates stay local, and finer times go UTC."""
-    clock = pd.DatetimeIndex(_parse_distinct(local, dayfirst, name))
-    written = pd.Series([full[len(part) :] for full, part in zip(text, local, strict=True)])
-    zones = {offset: pd.Timestamp(f"2000-01-01 00:00{offset}").tz for offset in written.unique()}
-    if len(zones) == 1:
-        return clock.tz_localize(zones[written.iloc[0]])
-    if (clock - clock.normalize()).nunique() == 1:
-        return clock
-    shifts = written.map({offset: zone.utcoffset(None) for offset, zone in zones.items()})
-    return (clock - pd.TimedeltaIndex(shifts)).tz_localize("UTC")
+    clock: pd.DatetimeIndex, written: pd.Series, zone: str | None, name: Hashable
+) -> pd.DatetimeIndex:
+    codes, offsets = pd.factorize(written.replace("utc", "z").str.upper())
+    try:
+        shifts = pd.TimedeltaIndex(
+            [pd.Timestamp(f"2000-01-01 00:00{o}").utcoffset() for o in offsets]
+        )
+    except ValueError as error:
+        raise InputError(f"Column {name!r} has an impossible UTC offset: {error}") from error
+    instants = (clock - shifts[codes]).tz_localize("UTC")
+    if zone is not None or shifts.nunique() == 1:
+        return instants.tz_convert(zone or timezone(shifts[0].to_pytimedelta()))
+    for candidate in ZONES:
+        if (instants.tz_convert(candidate).tz_localize(None) == clock).all():
+            return instants.tz_convert(candidate)
+    raise InputError(
+        f"Column {name!r} mixes the UTC offsets {offsets[0]} and {offsets[1]}. Name the zone with "
+        "--timezone or, in Python, convert the column with pandas.to_datetime and tz_convert."
+    )

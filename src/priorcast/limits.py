@@ -10,13 +10,17 @@ from priorcast.errors import InputError
 MOST_STEPS_AHEAD = 10_000
 LONGEST_PERIOD = 16_384
 MOST_COVARIATES = 100
+MOST_FORECAST_STEPS = 50_000_000  # series x steps in one call
 MOST_PATH_VALUES = 1_000_000_000  # series x draws x steps in one call: 8 GB
 # A gap is taken for a mistyped time when it passes both of these.
 LONGEST_GAP = 20_000
 LONGEST_GAP_PER_ROW = 10
-# The time grid may hold this many steps, or this many for each row if that is more.
-GRID_STEPS = 50_000_000
-GRID_STEPS_PER_ROW = 10
+# So is one that cuts off a first or last row, if it passes both of these.
+LONGEST_GAP_AT_AN_END = 300
+LONGEST_GAP_PER_SPAN = 3  # times the span of the other rows
+# The time grid may hold this many empty cells, or this many for each filled one if that is more.
+EMPTY_CELLS = 50_000_000
+EMPTY_CELLS_PER_CELL = 10
 
 
 def whole_number(name: str, value: Any, least: int = 1, most: float = math.inf) -> int:

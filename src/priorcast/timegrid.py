@@ -1,7 +1,7 @@
 """Regular grids of time: where a timestamp lies on one, and which timestamps come next."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
@@ -26,6 +26,8 @@ MONTHS_IN = {
     offsets.YearEnd: 12,
 }
 
+_cadence_of = lru_cache(maxsize=64)(cadence_of)
+
 
 @dataclass(frozen=True)
 class TimeGrid:
@@ -45,11 +47,11 @@ class TimeGrid:
 
     @cached_property
     def cadence(self) -> Cadence:
-        return NO_CALENDAR if isinstance(self.freq, int) else cadence_of(self.freq)
+        return NO_CALENDAR if isinstance(self.freq, int) else _cadence_of(self.freq)
 
     @property
     def labels_end(self) -> bool:
-        """Whether a step's timestamp marks its end, as in pandas' month ends and weeks to Sunday."""
+        """Whether a step's timestamp marks its end, as in month ends and weeks to Sunday."""
         if isinstance(self.freq, int) or isinstance(self.dtype, pd.PeriodDtype):
             return False
         return type(self.freq).__name__.endswith("End") or self.freq.name == "W-SUN"
@@ -58,8 +60,8 @@ class TimeGrid:
         if isinstance(times, pd.PeriodIndex):
             return np.asarray(times.asi8)
         if isinstance(times, pd.DatetimeIndex):
-            times = times.tz_localize(None) if self._is_local else times
-            return np.asarray(times.as_unit("us").asi8)
+            on_the_wall = times.tz is not None and self._is_local
+            return microseconds(times.tz_localize(None) if on_the_wall else times)
         return np.asarray(times, np.int64)
 
     def to_times(self, ticks: np.ndarray) -> pd.Index:
@@ -69,16 +71,26 @@ class TimeGrid:
             return pd.PeriodIndex.from_ordinals(ticks, freq=self.dtype.freq)
         if isinstance(self.freq, int):
             return pd.Index(ticks)
-        times = pd.DatetimeIndex(ticks.astype("datetime64[us]"))
-        if self._zone is not None and self._is_local:
-            summer = np.ones(len(times), bool)
-            times = times.tz_localize(self._zone, ambiguous=summer, nonexistent="shift_forward")
-        elif self._zone is not None:
-            times = times.tz_localize("UTC").tz_convert(self._zone)
         unit = getattr(self.dtype, "unit", None) or np.datetime_data(self.dtype)[0]
         # Nanoseconds end in 2262, which a long yearly forecast can pass.
-        fits = unit != "ns" or np.abs(ticks).max(initial=0) < 2**63 // 1000
-        return times.as_unit(unit) if fits else times
+        if unit == "ns" and np.abs(ticks).max(initial=0) >= 2**63 // 1000 - DAY_TICKS:
+            unit = "us"
+        times = pd.DatetimeIndex(ticks.astype("datetime64[us]").astype(f"datetime64[{unit}]"))
+        if self._zone is None:
+            return times
+        if self._is_local:
+            summer = np.ones(len(times), bool)
+            return times.tz_localize(self._zone, ambiguous=summer, nonexistent="shift_forward")
+        return times.tz_localize("UTC").tz_convert(self._zone)
+
+    def anchors_of(self, ticks: np.ndarray, starts: np.ndarray, ends: np.ndarray) -> np.ndarray:
+        """For each series, whose rows run from `starts` to `ends`, a tick that fixes its grid."""
+        if not self._months:
+            return np.asarray(ticks[starts])
+        # A series on the 30th that starts in February must not be anchored to the 28th.
+        firsts = ticks[np.stack([starts, np.minimum(starts + 1, ends)])]
+        days = month_and_day(firsts)[1]
+        return np.asarray(np.where(days[1] > days[0], firsts[1], firsts[0]))
 
     def steps_between(self, anchors: np.ndarray, ticks: np.ndarray) -> np.ndarray:
         """Whole steps from each anchor to its tick. `advance` tells whether the tick is on one."""
@@ -94,7 +106,8 @@ class TimeGrid:
         if self._stride:
             return np.asarray(anchors + steps * self._stride)
         if self._months:
-            start, months = _month_of(anchors), _month_of(anchors) + steps * self._months
+            start = _month_of(anchors)
+            months = start + steps * self._months
             day, time_of_day = np.divmod(anchors - _month_start(start), DAY_TICKS)
             if isinstance(self.freq, offsets.MonthEnd | offsets.QuarterEnd | offsets.YearEnd):
                 day = np.full_like(day, 30)
@@ -123,11 +136,12 @@ class TimeGrid:
         local = self.local_times(np.array(anchor), np.arange(first, last + 1)).as_unit("us").asi8
         return np.asarray(np.rint((local - local[0]) / self._stride))
 
-    def check_reach(self, anchors: np.ndarray, h: int) -> None:
-        reach = h * self.cadence.step_seconds * MICROSECONDS
-        is_period = isinstance(self.dtype, pd.PeriodDtype)
-        if reach > 0 and not is_period and anchors.max() + reach > LAST_TICK:
-            raise InputError(f"h={h} steps of {self.name} would pass the year 9999. Lower h.")
+    def check_reach(self, anchors: np.ndarray, steps: np.ndarray | int) -> None:
+        """Refuse steps from the anchors that no timestamp can hold."""
+        reach = steps * self.cadence.step_seconds * MICROSECONDS
+        is_dated = not isinstance(self.freq, int) and not isinstance(self.dtype, pd.PeriodDtype)
+        if is_dated and (anchors + reach).max() > LAST_TICK:
+            raise InputError(f"So many steps of {self.name} would pass the year 9999. Lower h.")
 
     @cached_property
     def _zone(self) -> Any:
@@ -171,16 +185,29 @@ class TimeGrid:
         start, end = first + (back - 1) * base, last + (ahead + 1) * base
         if type(base) is offsets.BusinessDay:  # pandas would list these one by one
             days = pd.date_range(start, end, freq="D", unit="us")
-            return np.asarray(days[days.dayofweek < 5].asi8)
+            return np.asarray(days[days.day_of_week < 5].asi8)
         return np.asarray(pd.date_range(start, end, freq=base, unit="us").asi8)
 
     def _look_up(self, table: np.ndarray, ticks: np.ndarray) -> np.ndarray:
         return np.searchsorted(table, ticks, side="right") - 1
 
 
+def microseconds(times: pd.DatetimeIndex) -> np.ndarray:
+    """Since 1970; in UTC if the times have a zone."""
+    if times.unit == "ns":
+        return np.asarray(times.asi8 // 1000)
+    return np.asarray(times.asi8 * {"s": MICROSECONDS, "ms": 1000, "us": 1}[times.unit])
+
+
+def month_and_day(ticks: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Months since January 1970, and whole days since the first of the month."""
+    months = _month_of(ticks)
+    return months, (ticks - _month_start(months)) // DAY_TICKS
+
+
 def _month_of(ticks: np.ndarray) -> np.ndarray:
-    return np.asarray(ticks).astype("datetime64[us]").astype("datetime64[M]").astype(np.int64)
+    return np.asarray(ticks, np.int64).view("M8[us]").astype("M8[M]").view(np.int64)
 
 
 def _month_start(months: np.ndarray) -> np.ndarray:
-    return np.asarray(months).astype("datetime64[M]").astype("datetime64[us]").astype(np.int64)
+    return np.asarray(months, np.int64).view("M8[M]").astype("M8[us]").view(np.int64)

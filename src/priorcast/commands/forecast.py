@@ -4,7 +4,6 @@ from argparse import Namespace
 from typing import Any
 
 from priorcast.commands import options
-from priorcast.errors import InputError
 
 
 def add_parser(commands: Any) -> None:
@@ -44,8 +43,6 @@ def add_parser(commands: Any) -> None:
 
 def run(args: Namespace) -> None:
     options.check_outputs([args.output, args.plot], [args.file, args.future, args.weights])
-    if args.weights is not None and args.model == "tabular":
-        raise InputError("--weights holds a series model, so it cannot go with --model tabular.")
     from priorcast.files.writing import check_formats, write_figure, write_table
 
     check_formats(args.output, args.plot)

@@ -63,12 +63,14 @@ def add_data_options(parser: ArgumentParser) -> None:
         "spelling (needed only where the file is ambiguous)"
     ).add_argument
     add(
-        "--date-order", choices=("dmy", "mdy"), help="whether 01/02/2024 is 1 February or 2 January"
+        "--date-order",
+        choices=("dmy", "mdy", "ymd"),
+        help="whether 01/02/2024 is 1 February or 2 January",
     )
     add("--decimal", choices=("point", "comma"), help="the decimal mark")
     add("--timezone", metavar="ZONE", help="the local clock, such as Europe/Berlin")
-    add("--encoding", metavar="NAME", help="of text that is not UTF-8, UTF-16 or Windows-1252")
-    add("--sheet", metavar="NAME", help="the Excel sheet (default: the first)")
+    add("--encoding", default="utf-8", metavar="NAME", help="such as cp1252 (default: utf-8)")
+    add("--sheet", metavar="NAME", help="the Excel sheet, if several hold data")
 
     add = parser.add_argument_group("series").add_argument
     add("--freq", help="a pandas frequency such as h, D, B, W, MS or QE (default: inferred)")
@@ -90,7 +92,7 @@ def add_data_options(parser: ArgumentParser) -> None:
 
 
 def add_network_options(parser: ArgumentParser) -> None:
-    parser.add_argument("--weights", metavar="FILE", help="series weights from 'priorcast train'")
+    parser.add_argument("--weights", metavar="FILE", help="weights from 'priorcast train'")
     parser.add_argument("--device", help="where the network runs, such as cuda (default: cpu)")
 
 
@@ -124,16 +126,21 @@ def read_data(
 
 def chosen_model(name: str, args: Namespace) -> "str | Model":
     """The model called `name`, with --weights and --device applied."""
-    if (args.weights is None and args.device is None) or name not in ("auto", "series"):
+    if args.weights is None and args.device is None:
         return name
+    from priorcast.auto import Auto
     from priorcast.series.model import SeriesPFN
+    from priorcast.tabular.model import TabularPFN
 
-    return SeriesPFN(args.weights, device=args.device or "cpu")
+    device = args.device or "cpu"
+    series, tabular = SeriesPFN(args.weights, device=device), TabularPFN(device=device)
+    models: list[Model] = [series, tabular, Auto(series, tabular)]
+    return next((model for model in models if model.name == name), name)
 
 
 def check_outputs(outputs: Sequence[str | None], inputs: Sequence[str | None]) -> None:
     """Refuse, before any work, outputs that cannot be written or would replace another file."""
-    taken = [Path(name).resolve() for name in inputs if name not in (None, "-") and name]
+    taken = [Path(name).resolve() for name in inputs if name and name != "-"]
     for name in outputs:
         if name is None or name == "-":
             continue

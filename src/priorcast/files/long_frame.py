@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
+import numpy as np
 import pandas as pd
 
 from priorcast.errors import InputError
@@ -45,6 +46,7 @@ def history_frame(
 
     target = choices.target_col and table.find(choices.target_col, "--target-col")
     others = [name for name in table.cells.columns if name not in (time, target)]
+    series: str | None
     if choices.id_col:
         table, series = _with_joined_ids(table, choices.id_col)
     else:
@@ -68,10 +70,12 @@ def future_frame(
     table.find(columns.time, "the history's time")
     numeric = {name for name in spellings.values() if history[name].dtype.kind in "iufb"}
     frame = _typed(table, columns, choices, numeric, past)
-    if columns.id in history.columns and columns.id in frame.columns:
-        ids = history[columns.id].unique()
-        frame[columns.id] = frame[columns.id].astype(str).map({str(own): own for own in ids})
-    elif columns.id in history.columns and choices.wide:  # one future serves every column
+    for name in spellings.values():
+        if name == columns.id or (name != columns.time and history[name].dtype.kind == "O"):
+            levels = {str(level): level for level in history[name].dropna().unique()}
+            matched = frame[name].astype(str).astype(object).map(levels).astype(object)
+            frame[name] = matched.where(matched.notna(), frame[name].astype(object))
+    if choices.wide and columns.id not in frame.columns:  # one future serves every column
         frame = frame.merge(history[[columns.id]].drop_duplicates(), how="cross")
     return frame
 
@@ -87,10 +91,10 @@ def _typed(
         if name == columns.id:
             typed[name] = _ids(column)
             continue
-        lowered = column.str.lower()
-        if (lowered.isin(list(BOOLEANS)) | is_blank(column)).all():
-            typed[name] = lowered.map(BOOLEANS).astype(float)
-        elif name in numeric or (past is None and holds_numbers(column)):
+        may_be_numeric = name in numeric or past is None
+        if may_be_numeric and _holds_booleans(column):
+            typed[name] = column.str.lower().map(BOOLEANS).astype(float)
+        elif name in numeric or (may_be_numeric and holds_numbers(column)):
             numbers.append(name)
         else:
             typed[name] = column.mask(column == "")
@@ -99,6 +103,10 @@ def _typed(
         table, str(columns.time), typed.get(columns.id), choices.date_order, choices.timezone, past
     )
     return pd.DataFrame(typed)
+
+
+def _holds_booleans(column: pd.Series) -> bool:
+    return bool((column.str.lower().isin(list(BOOLEANS)) | is_blank(column)).all())
 
 
 def _ids(column: pd.Series) -> pd.Series:
@@ -125,7 +133,8 @@ def _transposed(table: Table) -> Table:
         line = ids.duplicated().idxmax()
         raise InputError(f"{table.name}, line {line}: series {ids[line]!r} has a second row.")
     cells = table.cells.iloc[:, 1:].set_axis(list(ids)).T.rename_axis(roles.USUAL.time)
-    return replace(table, name=f"{table.name} (transposed)", cells=cells.reset_index())
+    cells = cells.reset_index().set_axis(range(2, len(cells) + 2))
+    return replace(table, name=f"{table.name} (transposed)", cells=cells)
 
 
 def _melted(
@@ -136,7 +145,7 @@ def _melted(
     if not names:
         raise InputError(f"{table.name} has no column of values beside {columns.time!r}.")
     wide = _typed(table, columns._replace(id=None), choices, set(names))
-    frame = wide[shared].iloc[list(range(len(wide))) * len(names)].copy()
+    frame = wide[shared].iloc[np.tile(np.arange(len(wide)), len(names))].copy()
     frame[columns.id] = pd.Index(names).repeat(len(wide))
     frame[columns.target] = wide[names].to_numpy().ravel(order="F")
     return frame, columns

@@ -9,9 +9,7 @@ from priorcast.files.reading import TEXT, Table
 MISSING = ["", "na", "n/a", "n.a.", "#n/a", "nan", "null", "none", "-", "--", ".", "?"]
 MISSING += ["\N{EN DASH}", "\N{EM DASH}"]
 UNITS = r"[$€£¥₹%]|\b(?:usd|eur|gbp|chf)\b"
-GROUP_MARKS = (
-    " '\N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}\N{THIN SPACE}\N{RIGHT SINGLE QUOTATION MARK}"
-)
+GROUP_MARKS = " '\N{NARROW NO-BREAK SPACE}\N{THIN SPACE}\N{RIGHT SINGLE QUOTATION MARK}"
 PLAIN = r"[+-]?(?:(?:\d+\.?\d*|\.\d+)(?:e[+-]?\d+)?|inf|infinity)"
 MARKS = {"point": (".", ","), "comma": (",", ".")}  # decimal, then thousands
 

@@ -3,22 +3,23 @@
 import csv
 import io
 import sys
+import unicodedata
 import warnings
+import zlib
 from collections import Counter
 from collections.abc import Hashable
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 from zipfile import BadZipFile
 
 import pandas as pd
 import pyarrow as pa
-from charset_normalizer import from_bytes
 
 from priorcast.errors import InputError
-from priorcast.files.sheet import table_in
+from priorcast.files.sheet import VALUE, table_in
 
 TEXT = "string[pyarrow]"
-ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 SEPARATORS = "\t;|,"  # the comma loses ties, as it is also a decimal mark
 LINES_SAMPLED = 200
 
@@ -54,7 +55,7 @@ def listed(names: list[str]) -> str:
     return ", ".join(map(repr, names[:12])) + (", ..." if len(names) > 12 else "")
 
 
-def read_table(source: str, encoding: str | None = None, sheet: str | None = None) -> Table:
+def read_table(source: str, encoding: str = "utf-8", sheet: str | None = None) -> Table:
     """Read a file, or standard input for "-". Its first bytes tell the format, not its name."""
     name = "Standard input" if source == "-" else source
     try:
@@ -65,13 +66,14 @@ def read_table(source: str, encoding: str | None = None, sheet: str | None = Non
         return Table(name, _parquet_cells(content, name))
     if content.startswith(b"PK\x03\x04"):
         return Table(name, table_in(_excel_grid(content, name, sheet), name))
-    text = from_bytes(content, cp_isolation=[encoding] if encoding else ENCODINGS).best()
-    if text is None:
+    try:
+        text = content.decode(encoding)
+    except (UnicodeError, LookupError) as error:
         raise InputError(
-            f"{name} is not Parquet, .xlsx or text in {encoding or 'a usual encoding'}. "
-            "Save it as one of these, or name its encoding with --encoding."
-        )
-    grid, separator = _csv_grid(str(text), name)
+            f"{name} is not Parquet, .xlsx or text in {encoding}. Name its encoding with "
+            "--encoding: Excel saves CSV as cp1252 and Unicode text as utf-16."
+        ) from error
+    grid, separator = _csv_grid(_plain(text), name)
     return Table(name, table_in(grid, name), point_is_decimal=separator == ",")
 
 
@@ -81,25 +83,39 @@ def _parquet_cells(content: bytes, name: str) -> pd.DataFrame:
     except (pa.ArrowException, OSError) as error:
         raise InputError(f"{name} is a damaged Parquet file: {error}") from error
     if any(cells.index.names) or cells.index.dtype.kind not in "iu":
-        cells = cells.reset_index(allow_duplicates=True)
+        cells = cells.reset_index(allow_duplicates=True)  # set_index(drop=False) leaves a twin
     cells = cells.rename(columns=str).set_axis(pd.RangeIndex(1, len(cells) + 1))
     return cells.loc[:, ~cells.columns.duplicated()]
 
 
 def _excel_grid(content: bytes, name: str, sheet: str | None) -> pd.DataFrame:
+    def grid(sheet: str, rows: int | None = None) -> pd.DataFrame:
+        cells = workbook.parse(sheet, header=None, dtype=object, na_filter=False, nrows=rows)
+        return cells.map(lambda cell: "" if pd.isna(cell) else _plain(str(cell))).astype(TEXT)
+
+    def holds_data(sheet: str) -> bool:
+        rows = grid(sheet, LINES_SAMPLED).to_numpy().tolist()
+        return sum(sum(bool(VALUE.fullmatch(cell)) for cell in row) > 1 for row in rows) > 1
+
     try:
         with warnings.catch_warnings(action="ignore"):  # about styles, which play no part
             workbook = pd.ExcelFile(io.BytesIO(content), engine="openpyxl")
-            if sheet is not None and sheet not in workbook.sheet_names:
-                raise InputError(f"it has the sheets {listed(workbook.sheet_names)}")
-            grid = workbook.parse(sheet or 0, header=None, dtype=object, na_filter=False)
-    except (BadZipFile, KeyError, ValueError, OSError, SyntaxError) as error:
-        raise InputError(f"Cannot read {sheet or 'a sheet'} from {name}: {error}.") from error
-    return grid.fillna("").map(str).astype(TEXT)
+            sheets = workbook.sheet_names
+            found = [sheet] if sheet else list(filter(holds_data, sheets)) or sheets[:1]
+            if len(found) == 1 and found[0] in sheets:
+                return grid(found[0])
+    except (BadZipFile, zlib.error, KeyError, ValueError, OSError, SyntaxError) as error:
+        raise InputError(f"{name} is not a readable .xlsx workbook: {error}.") from error
+    raise InputError(f"{name} has the sheets {listed(sheets)}. Choose one with --sheet.")
+
+
+def _plain(text: str) -> str:
+    """Text that looks the same is the same, however its accents and spaces are stored."""
+    return unicodedata.normalize("NFC", text).replace("\N{NO-BREAK SPACE}", " ").lstrip("\ufeff")
 
 
 def _csv_grid(text: str, name: str) -> tuple[pd.DataFrame, str]:
-    lines = text[:10_000_000].splitlines()[:LINES_SAMPLED]
+    lines = list(islice(io.StringIO(text[:2_000_000], newline=None), LINES_SAMPLED))
     try:
         widths = {
             separator: [len(row) for row in csv.reader(lines, delimiter=separator)]

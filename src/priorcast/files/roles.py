@@ -2,10 +2,10 @@
 
 import pandas as pd
 
-from priorcast.dates import DATE_LIKE
 from priorcast.errors import InputError
 from priorcast.files.numbers import holds_numbers, is_text
 from priorcast.files.reading import Table, folded, listed
+from priorcast.files.sheet import DATE
 from priorcast.panel import Columns
 
 USUAL = Columns()
@@ -17,8 +17,8 @@ ID_NAMES = ("id", "series", "series_id", "item", "item_id", "store", "store_id",
 def holds_dates(column: pd.Series) -> bool:
     if not is_text(column):
         return pd.api.types.infer_dtype(column) in ("datetime64", "datetime", "date", "period")
-    sample = column.iloc[:: len(column) // 1000 + 1].dropna().astype(object)
-    return bool(sample.str.fullmatch(DATE_LIKE, case=False).mean() > 0.5)
+    sample = column.iloc[:: len(column) // 1000 + 1].dropna()
+    return 2 * sum(bool(DATE.fullmatch(cell)) for cell in sample) > len(sample)
 
 
 def time_column(table: Table, named: str | None) -> str:
@@ -49,7 +49,6 @@ def id_column(table: Table, time: str, others: list[str], has_target: bool) -> s
     words = [name for name in labels if not holds_numbers(cells[name])]
     if repeats < len(cells) / 4:  # too few to be a sign of several series
         found = [name for name in named if cells[name].nunique() <= max(1, len(cells) / 2)]
-        found = found or [n for n in words if cells[n].nunique() == 1 and cells[n].iloc[0] != ""]
         return found[0] if len(found) == 1 else None
 
     def separates(name: str) -> bool:
