@@ -21,6 +21,13 @@ INK, BLUE, ORANGE, GREY = "#1f2933", "#1f6fb2", "#d9730d", "#8793a0"
 SERIES_SHOWN = 6
 MOST_SERIES = 60
 LONGEST_LABEL = 60
+# For ticks a year, month, day, hour, minute and second apart. By default days would be bare
+# numbers under the month of the last tick alone.
+DATE_LABELS = {
+    "formats": ["%Y", "%b", "%d %b", "%H:%M", "%H:%M", "%S.%f"],
+    "zero_formats": ["", "%Y", "%d %b", "%d %b", "%H:%M", "%H:%M"],
+    "offset_formats": ["", "%Y", "%Y", "%Y", "%d %b %Y", "%d %b %Y %H:%M"],
+}
 
 
 class Chart(Figure):
@@ -98,7 +105,7 @@ def draw_history(ax: Axes, times: np.ndarray, values: np.ndarray, label: str) ->
         dates: Any = matplotlib.dates
         locator = dates.AutoDateLocator(minticks=3, maxticks=8)
         ax.xaxis.set_major_locator(locator)
-        ax.xaxis.set_major_formatter(dates.ConciseDateFormatter(locator))
+        ax.xaxis.set_major_formatter(dates.ConciseDateFormatter(locator, **DATE_LABELS))
 
 
 def draw_fan(
