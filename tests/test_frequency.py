@@ -36,7 +36,7 @@ def test_future_times_continue_the_grid(following, freq, told):
     assert_same_times(following(times[:25], 15, freq if told else None), times[25:])
 
 
-@pytest.mark.parametrize("freq", sorted(set(FREQUENCIES) - {"WOM-3FRI"}))
+@pytest.mark.parametrize("freq", FREQUENCIES)
 def test_missing_rows_do_not_change_the_grid(following, freq):
     times = pd.date_range("2003-02-27", periods=40, freq=freq)
     assert list(following(times[:30].delete([1, 7, 8, 28]), 10)) == list(times[30:])

@@ -1,25 +1,28 @@
 """`forecast` and `time_table`: the user's frame in."""
 
 from collections.abc import Hashable
+from dataclasses import replace
 from typing import Any
 
 import pandas as pd
 
+from priorcast.failures import OnError, with_failures
 from priorcast.forecasts import Forecast
+from priorcast.frame_kinds import Frame, kind_of
 from priorcast.frames import to_panel, with_future
 from priorcast.holiday_calendar import with_holidays
 from priorcast.limits import checked_horizon
 from priorcast.models import Model, resolve_model
-from priorcast.panel import Columns
+from priorcast.panel import Columns, Panel
 from priorcast.progress import progress_bar
 from priorcast.scenarios import Scenarios, mix
 from priorcast.tabular.timelines import table_frames
 
 
 def forecast(
-    df: pd.DataFrame,
+    df: Frame,
     h: int,
-    future: pd.DataFrame | Scenarios | None = None,
+    future: Frame | Scenarios | None = None,
     model: str | Model = "auto",
     freq: Any = None,
     *,
@@ -29,13 +32,14 @@ def forecast(
     id_col: Hashable = "unique_id",
     time_col: Hashable = "ds",
     target_col: Hashable = "y",
+    on_error: OnError = "raise",
     progress: bool = True,
 ) -> Forecast:
     """Forecast every series in `df` for the `h` steps after its last row.
 
     Args:
         df: A long frame of id, time and target. One series needs no id column. Other columns
-            are covariates.
+            are covariates. It may be pandas, Polars or Arrow, and results are of the same kind.
         h: The number of steps to forecast.
         future: The next `h` values of the covariates that are known ahead, or `Scenarios` of
             them. All other covariates are past-only.
@@ -47,23 +51,30 @@ def forecast(
         bounds: (lower, upper), with None for an open side. By default a series that has never
             been negative stays at or above zero.
         id_col, time_col, target_col: The names of the three main columns.
+        on_error: "raise" fails the call at a bad series. "skip" forecasts the others, and lists
+            each bad one with its cause in the result's `failures`.
         progress: Whether long work shows a bar in a terminal.
     """
     h = checked_horizon(h)
     columns = Columns(id_col, time_col, target_col)
-    panel = to_panel(df, columns, freq, (), bounds, season_length)
     futures = future.futures if isinstance(future, Scenarios) else [future]
-    panels = [with_holidays(with_future(panel, one, h), holidays) for one in futures]
+
+    def build(frame: Frame) -> list[Panel]:
+        panel = to_panel(frame, columns, freq, (), bounds, season_length)
+        return [with_holidays(with_future(panel, one, h), holidays) for one in futures]
+
+    panels, failures = with_failures(build, df, id_col, on_error)
     backend = resolve_model(model)
-    with progress_bar(len(panel) * len(panels), "Forecasting", progress) as bar:
+    with progress_bar(sum(map(len, panels)), "Forecasting", progress) as bar:
         forecasts = [backend.predict(one, h, bar.update) for one in panels]
-    return mix(forecasts, future.weights) if isinstance(future, Scenarios) else forecasts[0]
+    result = mix(forecasts, future.weights) if isinstance(future, Scenarios) else forecasts[0]
+    return replace(result, kind=kind_of(df, columns), failures=failures)
 
 
 def time_table(
-    df: pd.DataFrame,
+    df: Frame,
     h: int,
-    future: pd.DataFrame | None = None,
+    future: Frame | None = None,
     freq: Any = None,
     *,
     holidays: str | None = None,
@@ -71,7 +82,7 @@ def time_table(
     id_col: Hashable = "unique_id",
     time_col: Hashable = "ds",
     target_col: Hashable = "y",
-) -> pd.DataFrame:
+) -> Frame:
     """The table that the tabular backend reads: each series' context rows, then its `h` queries.
 
     The arguments are those of `forecast`. Covariates are shown standardised and with their gaps
@@ -80,4 +91,4 @@ def time_table(
     h = checked_horizon(h)
     panel = to_panel(df, Columns(id_col, time_col, target_col), freq, (), None, season_length)
     panel = with_holidays(with_future(panel, future, h), holidays)
-    return pd.concat(table_frames(panel, h), ignore_index=True)
+    return kind_of(df, panel.columns).convert(pd.concat(table_frames(panel, h), ignore_index=True))

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from priorcast.errors import InputError
+from priorcast.frame_kinds import Frame, to_pandas
 
 OnError = Literal["raise", "skip"]
 Failures = dict[Hashable, str]
@@ -42,8 +43,8 @@ def refuse(
 
 
 def with_failures(
-    build: Callable[[pd.DataFrame], Result],
-    frame: pd.DataFrame,
+    build: Callable[[Frame], Result],
+    frame: Frame,
     id_col: Hashable,
     on_error: OnError,
 ) -> tuple[Result, Failures]:
@@ -55,7 +56,10 @@ def with_failures(
         try:
             return build(frame), failures
         except BadSeries as error:
-            if on_error == "raise" or id_col not in (*frame.columns, *frame.index.names):
+            if on_error == "raise":
+                raise
+            frame = to_pandas(frame, "The data")
+            if id_col not in (*frame.columns, *frame.index.names):
                 raise
             failures |= error.failures()
             ids = frame[id_col] if id_col in frame.columns else frame.index.get_level_values(id_col)

@@ -1,7 +1,7 @@
 """`Forecast`: a distribution over each series' next steps, and everything read from it."""
 
 from collections.abc import Hashable, Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -11,6 +11,8 @@ from scipy.special import ndtri
 
 from priorcast import limits, marginals, questions
 from priorcast.errors import InputError
+from priorcast.failures import Failures
+from priorcast.frame_kinds import PANDAS, FrameKind, in_callers_kind
 from priorcast.panel import Panel
 from priorcast.result_frames import result_frame
 from priorcast.shared_draw import joint_scores, series_generator
@@ -33,6 +35,8 @@ class Forecast:
     carry: np.ndarray  # (S, h)
     used: np.ndarray  # (S,) the name of the backend behind each series
     has_joint_paths: bool = True  # False for a model that gives only marginals
+    kind: FrameKind = PANDAS  # of the frames that the methods return
+    failures: Failures = field(default_factory=dict)  # the series left out, by id, and why
 
     def __repr__(self) -> str:
         return f"Forecast({len(self.ids)} series, h={self.h}, freq={self.panel.grid.name!r})"
@@ -55,12 +59,14 @@ class Forecast:
         """Means as an array (series, h)."""
         return self._bounded(marginals.means(self._bounded(self.knots)))
 
+    @in_callers_kind
     def quantiles(self, levels: Iterable[float] = DECILES) -> pd.DataFrame:
         """A frame of id, time and one column for each level, named like "0.1"."""
         levels = checked_shares("Quantile levels", levels, 1).tolist()
         values = np.moveaxis(self.quantile_array(levels), -1, 0)
         return self._frame(dict(zip(map(str, levels), values, strict=True)))
 
+    @in_callers_kind
     def to_frame(self, level: Iterable[float] = (80, 95)) -> pd.DataFrame:
         """A frame of id, time, mean, median, and "lo-80", "hi-80" and so on for each `level`."""
         percents = checked_percents(level)
@@ -95,6 +101,7 @@ class Forecast:
             np.clip(np.rint(values) if whole[i] else values, lower[i], upper[i], out=paths[i].T)
         return paths
 
+    @in_callers_kind
     def simulate(self, draws: int = 1000, seed: int | None = None) -> pd.DataFrame:
         """The joint paths as a frame of id, time, sample_id and the target."""
         paths = self.paths(draws, seed)
@@ -109,6 +116,7 @@ class Forecast:
             ]
         )
 
+    @in_callers_kind
     def total(
         self,
         by: str | None = None,
@@ -123,12 +131,14 @@ class Forecast:
         """
         return questions.totals(self, by, checked_shares("Quantile levels", levels, 1), draws, seed)
 
+    @in_callers_kind
     def peak(
         self, levels: Iterable[float] = DECILES, draws: int = 1000, seed: int | None = 0
     ) -> pd.DataFrame:
         """The likeliest time of each series' highest value, and that value's mean and quantiles."""
         return questions.peaks(self, checked_shares("Quantile levels", levels, 1), draws, seed)
 
+    @in_callers_kind
     def crossing(self, threshold: Any, draws: int = 1000, seed: int | None = 0) -> pd.DataFrame:
         """For each step, the chance of crossing `threshold` there "first", and "by_then".
 

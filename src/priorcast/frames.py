@@ -11,13 +11,14 @@ from priorcast import limits
 from priorcast.cells import as_covariate, as_numbers, as_times, describe
 from priorcast.errors import InputError
 from priorcast.failures import refuse
+from priorcast.frame_kinds import Frame, to_pandas
 from priorcast.frequency import grid_for
 from priorcast.panel import Columns, Covariate, Panel
 from priorcast.placement import place_on_grid
 
 
 def to_panel(
-    frame: pd.DataFrame,
+    frame: Frame,
     columns: Columns,
     freq: Any = None,
     known: Sequence[Hashable] = (),
@@ -76,7 +77,7 @@ def to_panel(
     )
 
 
-def with_future(panel: Panel, future: pd.DataFrame | None, h: int) -> Panel:
+def with_future(panel: Panel, future: Frame | None, h: int) -> Panel:
     """Add the next `h` values of the covariates in `future`, which makes them known ahead."""
     if len(panel) * h > limits.MOST_FORECAST_STEPS:
         raise InputError(
@@ -143,12 +144,9 @@ def _rows_ahead(
 
 
 def _with_main_columns(
-    frame: Any, columns: Columns, label: str, needed: list[Hashable]
+    frame: Frame, columns: Columns, label: str, needed: list[Hashable]
 ) -> pd.DataFrame:
-    if isinstance(frame, pd.Series):
-        frame = frame.to_frame(frame.name if label == "future" else columns.target)
-    if not isinstance(frame, pd.DataFrame):
-        raise InputError(f"{label} must be a data frame; got {type(frame).__name__}.")
+    frame = to_pandas(frame, label, None if label == "future" else columns.target)
     if len(set(columns)) < len(columns):
         raise InputError(f"The id, time and target columns must differ; got {tuple(columns)}.")
     if frame.columns.has_duplicates:

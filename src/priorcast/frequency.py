@@ -157,10 +157,11 @@ def _monthly(local: np.ndarray, follows: np.ndarray) -> Any:
 def _listed_offset(local: np.ndarray) -> Any:
     """Business month ends, half months, third Fridays and the like."""
     dates = pd.DatetimeIndex(np.unique(local // DAY_TICKS).astype("datetime64[D]"))
-    inferred = pd.infer_freq(dates) if len(dates) > 2 else None
-    if inferred is not None and inferred.lstrip("0123456789").startswith(("B", "WOM")):
-        return to_offset(inferred)
-    for offset in map(to_offset, ("BMS", "BME", "SMS", "SME")):
+    first = dates[0]
+    listed = [to_offset(name) for name in ("BMS", "BME", "SMS", "SME")]
+    if len(set(np.diff(dates))) > 1:  # else they are simply some weeks apart
+        listed += [offsets.WeekOfMonth(week=week, weekday=first.day_of_week) for week in range(4)]
+    for offset in listed:
         if all(offset.is_on_offset(date) for date in dates[:200]) and dates.day.nunique() > 1:
             steps = pd.date_range(dates[0], dates[-1], freq=offset).searchsorted(dates)
             return offset * _usual_step(np.maximum(np.diff(steps), 1))

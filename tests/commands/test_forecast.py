@@ -88,7 +88,6 @@ def test_options_mean_what_they_do_in_python(run_cli, sales, options, keywords, 
     assert_same_numbers(table, result(priorcast.forecast(sales, 4, **NAMES, **keywords)))
 
 
-@pytest.mark.filterwarnings("default")
 def test_future_takes_its_names_ids_and_date_order_from_the_history(run_cli):
     days = pd.date_range("2024-01-01", periods=33)
     price = np.random.default_rng(0).uniform(1, 2, 33).round(2)
@@ -102,7 +101,7 @@ def test_future_takes_its_names_ids_and_date_order_from_the_history(run_cli):
     assert "future lacks 2024-02-03 for series 7" in short.error
 
 
-@pytest.mark.filterwarnings("default")
+@pytest.mark.filterwarnings("default::UserWarning", "ignore::DeprecationWarning")
 def test_a_warning_is_one_line_beside_the_result(run_cli, sales):
     run = run_cli("forecast", "sales.csv", "--h", 1, "--model", "series", "--holidays", "DE")
     (line,) = run.err.splitlines()

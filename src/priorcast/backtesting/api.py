@@ -15,6 +15,8 @@ from priorcast.backtesting.result import Backtest, refuse_clashing_names
 from priorcast.backtesting.seasonal_naive import usual_season
 from priorcast.backtesting.trial import Trial, skipped_frame, warn_of_skipped
 from priorcast.errors import InputError
+from priorcast.failures import OnError, with_failures
+from priorcast.frame_kinds import Frame, kind_of, to_pandas
 from priorcast.frames import to_panel
 from priorcast.limits import MOST_STEPS_AHEAD, checked_horizon, whole_number
 from priorcast.panel import Columns
@@ -24,7 +26,7 @@ MOST_VALUES_A_WINDOW = 20_000_000  # draws x steps, the only paths held at any o
 
 
 def backtest(
-    df: pd.DataFrame,
+    df: Frame,
     h: int,
     n_windows: int | None = None,
     step_size: int | None = None,
@@ -36,7 +38,7 @@ def backtest(
     gap: int = 0,
     max_history: int | None = None,
     min_history: int = 2,
-    issued: pd.DataFrame | None = None,
+    issued: Frame | None = None,
     joint: bool = False,
     threshold: Any = None,
     draws: int = 500,
@@ -47,6 +49,7 @@ def backtest(
     id_col: Hashable = "unique_id",
     time_col: Hashable = "ds",
     target_col: Hashable = "y",
+    on_error: OnError = "raise",
     progress: bool = True,
 ) -> Backtest:
     """Forecast every series from past origins, showing each model only what was visible there.
@@ -82,7 +85,13 @@ def backtest(
     names: list[Any] = list(known) if pd.api.types.is_list_like(known) else [known]
     columns = Columns(id_col, time_col, target_col)
     refuse_clashing_names(columns)
-    panel = to_panel(df, columns, freq, [] if known is None else names, bounds, season_length)
+    names = [] if known is None else names
+    panel, bad_series = with_failures(
+        lambda frame: to_panel(frame, columns, freq, names, bounds, season_length),
+        df,
+        id_col,
+        on_error,
+    )
     if cutoffs is None:
         step_size = h if step_size is None else whole_number("step_size", step_size)
         origins = origins_by_count(panel, reach, n_windows, step_size)
@@ -109,6 +118,7 @@ def backtest(
         progress=progress,
     )
     if issued is not None:
+        issued = to_pandas(issued, "issued")
         trial = replace(trial, issued=latest_issued(issued, panel, trial.origins, reach))
 
     joint = joint or threshold is not None
@@ -116,4 +126,6 @@ def backtest(
     skipped = skipped_frame(panel, origins, reasons, {usable[w]: f for w, f in failures.items()})
     warn_of_skipped(skipped, len(origins))
     kept = ~np.isin(np.arange(len(usable)), list(failures))
-    return Backtest(trial.take(kept), outcomes.take(kept), skipped, joint)
+    return Backtest(
+        trial.take(kept), outcomes.take(kept), skipped, joint, kind_of(df, columns), bad_series
+    )

@@ -14,7 +14,9 @@ from priorcast.backtesting.skill import skill_with_interval
 from priorcast.backtesting.step_scores import quantiles_at, step_pit, step_scores
 from priorcast.backtesting.trial import Trial, skipped_frame, warn_of_skipped
 from priorcast.errors import InputError
+from priorcast.failures import Failures
 from priorcast.forecasts import DECILES, checked_percents
+from priorcast.frame_kinds import PANDAS, FrameKind, in_callers_kind
 from priorcast.panel import Columns
 
 if TYPE_CHECKING:
@@ -35,12 +37,23 @@ class Backtest:
     Attributes:
         models: The models' names.
         skipped: The windows that are left out, for every model: id, cutoff and reason.
+        failures: The series that `on_error="skip"` left out, by id, and why.
         trial, outcomes: The windows and the raw arrays, for the pictures and the report.
     """
 
-    def __init__(self, trial: Trial, outcomes: Outcomes, skipped: pd.DataFrame, joint: bool):
+    def __init__(
+        self,
+        trial: Trial,
+        outcomes: Outcomes,
+        skipped: pd.DataFrame,
+        joint: bool,
+        kind: FrameKind = PANDAS,
+        failures: Failures | None = None,
+    ):
         self.models = list(trial.contenders)
-        self.skipped = skipped
+        self.kind, self.failures = kind, failures or {}
+        self.skipped = kind.convert(skipped)
+        self._pandas_twin = None if kind == PANDAS else Backtest(trial, outcomes, skipped, joint)
         self.trial, self.outcomes = trial, outcomes
         self._joint = outcomes.joint if joint else None
 
@@ -52,11 +65,13 @@ class Backtest:
         )
 
     @cached_property
+    @in_callers_kind
     def forecasts(self) -> pd.DataFrame:
         """A frame of model, id, cutoff, time, the truth, and the deciles "0.1" to "0.9"."""
         deciles = quantiles_at(self.outcomes.quantiles, DECILES).reshape(-1, len(DECILES))
         return self._step_frame(dict(zip(map(str, DECILES), deciles.T, strict=True)))
 
+    @in_callers_kind
     def scores(self, by: By = (), level: float = 80) -> pd.DataFrame:
         """Marginal scores. `coverage` and `width` are those of the central `level`% interval."""
         (percent,) = checked_percents([level])
@@ -68,6 +83,7 @@ class Backtest:
             tables[model,] = table[list(MARGINAL_SCORES)]
         return self._stacked(tables, ["model"])
 
+    @in_callers_kind
     def joint_scores(self, by: By = ()) -> pd.DataFrame:
         """Scores of whole paths: once joint, once with the same marginals drawn independently."""
         tables = {}
@@ -78,6 +94,7 @@ class Backtest:
                     tables[model, paths] = self._means(named, by)
         return self._stacked(tables, ["model", "paths"])
 
+    @in_callers_kind
     def skill(self, baseline: str | None = None, score: str = "crps", by: By = ()) -> pd.DataFrame:
         """1 minus each model's `score` over the baseline's, with a 95% bootstrap interval.
 
@@ -116,10 +133,12 @@ class Backtest:
     def baseline(self) -> str:
         return next((name for name in BASELINES if name in self.models), self.models[-1])
 
+    @in_callers_kind
     def pit(self) -> pd.DataFrame:
         """For each row of `forecasts`, the share of the forecast that lay below the truth."""
         return self._step_frame({"pit": self._pit.ravel()})
 
+    @in_callers_kind
     def calibration(self, by: By = ()) -> pd.DataFrame:
         """The share of truths below each decile, which is 0.1 for "0.1" and so on if calibrated."""
         tables = {}
@@ -139,32 +158,39 @@ class Backtest:
         from priorcast.backtesting.charts import plot_totals
 
         name = self.models[self._position(model)]
-        return plot_totals(self.trial, name, series, self.joint_scores())
+        return plot_totals(self.trial, name, series, self._in_pandas.joint_scores())
 
     def plot_calibration(self) -> "Figure":
         """How often the truth fell in each tenth of the forecasts, and below each decile."""
         from priorcast.backtesting.charts import plot_calibration
 
-        return plot_calibration(self.calibration())
+        return plot_calibration(self._in_pandas.calibration())
 
     def plot_steps(self) -> "Figure":
         """CRPS and coverage by step ahead."""
         from priorcast.backtesting.charts import plot_steps
 
-        return plot_steps(self.scores("step"))
+        return plot_steps(self._in_pandas.scores("step"))
 
     def plot_models(self, baseline: str | None = None) -> "Figure":
         """Each model's skill for single steps, totals, peaks and crossings."""
         from priorcast.backtesting.charts import plot_skill
         from priorcast.backtesting.verdicts import QUESTIONS
 
-        return plot_skill({QUESTIONS[s]: self.skill(baseline, s) for s in QUESTIONS}, self.models)
+        return plot_skill(
+            {QUESTIONS[s]: self._in_pandas.skill(baseline, s) for s in QUESTIONS}, self.models
+        )
 
     def report(self, path: str | Path) -> None:
         """Write one HTML page that needs no other file and no network."""
         from priorcast.backtesting.report import write_report
 
-        write_report(self, Path(path))
+        write_report(self._in_pandas, Path(path))
+
+    @property
+    def _in_pandas(self) -> "Backtest":
+        """Pictures and the report read pandas frames, whatever the caller's kind."""
+        return self._pandas_twin or self
 
     def _position(self, model: str | None) -> int:
         if model is not None and model not in self.models:

@@ -81,6 +81,7 @@ def run(args: Namespace) -> None:
     for table in tables:
         check_formats(table)
     result = _backtest(args)
+    options.report_failures(result.failures)
     if args.forecasts:
         write_table(result.forecasts, args.forecasts)
     if args.skipped:

@@ -51,6 +51,7 @@ def run(args: Namespace) -> None:
     from priorcast.api import forecast
 
     result = forecast(frame, args.h, model=options.chosen_model(args.model, args), **keywords)
+    options.report_failures(result.failures)
     if args.paths:
         table = result.simulate(args.paths, args.seed)
     elif args.quantiles:

@@ -1,5 +1,6 @@
 """Options that several commands share, and what they stand for."""
 
+import warnings
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -11,7 +12,10 @@ from priorcast.limits import MOST_STEPS_AHEAD
 if TYPE_CHECKING:
     import pandas as pd
 
+    from priorcast.failures import Failures
     from priorcast.models import Model
+
+PASSED_ON = ("freq", "season_length", "bounds", "holidays", "on_error")
 
 
 def whole(least: int = 1, most: int | None = None) -> Callable[[str], int]:
@@ -88,6 +92,12 @@ def add_data_options(parser: ArgumentParser) -> None:
         metavar=("LOWER", "UPPER"),
         help="'none' leaves a side open (default: not below 0 if the series never was)",
     )
+    add(
+        "--on-error",
+        choices=("raise", "skip"),
+        default="raise",
+        help="skip goes on without the bad series and lists them (default: raise)",
+    )
     add("--holidays", metavar="PLACE", help="use the public holidays of a place like DE or US-CA")
 
 
@@ -114,9 +124,7 @@ def read_data(
     covariates = [table.find(name, "--known") for name in known]
     frame, columns = history_frame(table, choices, covariates, ahead)
     keywords = {f"{role}_col": name for role, name in columns._asdict().items()}
-    keywords |= {
-        name: getattr(args, name) for name in ("freq", "season_length", "bounds", "holidays")
-    }
+    keywords |= {name: getattr(args, name) for name in PASSED_ON}
     if ahead is not None:
         keywords["future"] = future_frame(ahead, table, frame, columns, choices)
     if known:
@@ -136,6 +144,11 @@ def chosen_model(name: str, args: Namespace) -> "str | Model":
     series, tabular = SeriesPFN(args.weights, device=device), TabularPFN(device=device)
     models: list[Model] = [series, tabular, Auto(series, tabular)]
     return next((model for model in models if model.name == name), name)
+
+
+def report_failures(failures: "Failures") -> None:
+    for cause in failures.values():
+        warnings.warn(f"Skipped a series. {cause}", stacklevel=1)
 
 
 def check_outputs(outputs: Sequence[str | None], inputs: Sequence[str | None]) -> None:

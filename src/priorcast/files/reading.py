@@ -22,6 +22,7 @@ from priorcast.files.sheet import VALUE, table_in
 TEXT = "string[pyarrow]"
 SEPARATORS = "\t;|,"  # the comma loses ties, as it is also a decimal mark
 LINES_SAMPLED = 200
+ROWS_AT_ONCE = 100_000  # as Python strings, which take many times the room of Arrow's
 
 
 @dataclass(frozen=True)
@@ -122,8 +123,9 @@ def _csv_grid(text: str, name: str) -> tuple[pd.DataFrame, str]:
             for separator in SEPARATORS
         }
         separator = max(SEPARATORS, key=lambda mark: _rows_alike(widths[mark]))
-        grid = pd.read_csv(
+        chunks = pd.read_csv(
             io.BytesIO(text.encode()),
+            chunksize=ROWS_AT_ONCE,
             sep=separator,
             names=range(max(widths[separator], default=0) + 1),
             dtype=TEXT,
@@ -131,6 +133,7 @@ def _csv_grid(text: str, name: str) -> tuple[pd.DataFrame, str]:
             skip_blank_lines=False,
             skipinitialspace=True,
         )
+        grid = pd.concat(chunks)
     except (csv.Error, pd.errors.ParserError) as error:
         cause = str(error).removeprefix("Error tokenizing data. C error: ").strip()
         raise InputError(f"{name} is not a regular table: {cause}.") from error

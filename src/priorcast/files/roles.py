@@ -58,8 +58,8 @@ def id_column(table: Table, time: str, others: list[str], has_target: bool) -> s
             left <= repeats / 10 and len(levels) <= 2 * pd.Index(times).value_counts().max()
         )
 
-    fitting = [name for name in labels if separates(name)]
-    found = [n for n in fitting if n in named] or [n for n in fitting if n in words] or fitting
+    found = [n for n in named if separates(n)] or [n for n in words if separates(n)]
+    found = found or [name for name in labels if separates(name)]
     if len(found) != 1:
         raise InputError(
             f"Times repeat in column {time!r} of {table.name}. Name the column that tells the "
