@@ -4,7 +4,7 @@ import inspect
 import zlib
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any, Self
+from typing import Any, Self, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -28,7 +28,7 @@ from priorcast.versioned_state import VersionedState
 from priorcast_darts.panels import COVARIATE_ROLES, Target, grouped_by_grid, to_panel
 from priorcast_darts.results import to_series
 
-Series = TimeSeries | Sequence[TimeSeries]
+Series: TypeAlias = TimeSeries | Sequence[TimeSeries]
 
 FIRST_ORIGIN = 3  # the steps before a backtest's first forecast, as for darts' local models
 BACKTEST_ARGUMENTS = inspect.signature(GlobalForecastingModel.historical_forecasts)
@@ -255,7 +255,8 @@ class PriorcastModel(VersionedState, GlobalForecastingModel):  # type: ignore[mi
             )
         listed = self._listed(series, past_covariates, future_covariates)
         targets = [Target(i, *given, visible[i]) for i, given in enumerate(listed)]
-        model, forecasts = resolve_model(self.model), {}
+        model = resolve_model(self.model)
+        forecasts: dict[int, list[TimeSeries]] = {}
         total = sum(len(target.visible) * target.series.n_components for target in targets)
         with progress_bar(total, "Forecasting", bool(verbose)) as bar:
             for group in grouped_by_grid(targets):
@@ -293,11 +294,14 @@ class PriorcastModel(VersionedState, GlobalForecastingModel):  # type: ignore[mi
     def _or_fitted(self, series: Series, *covariates: Series | None) -> list[Series | None]:
         """The covariates that were given or, as in darts' own models, those that `fit` kept."""
         fitted = self.past_covariate_series, self.future_covariate_series
-        count = len(series2seq(series))
-        return [
-            [kept] * count if given is None and kept is not None else given
-            for given, kept in zip(covariates, fitted, strict=True)
-        ]
+        chosen: list[Series | None] = []
+        for role, given, kept in zip(COVARIATE_ROLES, covariates, fitted, strict=True):
+            if given is None and kept is not None:
+                given = [kept] * len(series2seq(series))
+            if given is None and getattr(self, f"uses_{role}"):
+                raise InputError(f"The model was fitted with {role}. Pass them here too.")
+            chosen.append(given)
+        return chosen
 
     def _historical_forecasts_sanity_checks(self, *args: Any, **kwargs: Any) -> None:
         if kwargs["predict_likelihood_parameters"]:

@@ -68,8 +68,8 @@ def to_panel(targets: Sequence[Target], h: int, bounds: Any, season_length: Any)
             targets, first_rows, lengths, widths, starts, strict=True
         ):
             shared = _numbers(target, role)[max(-start, 0) : length - start]
-            block = table[row : row + width * length].reshape(width, length, -1)
-            block[:, max(start, 0) : max(start, 0) + len(shared), columns] = shared
+            cells = table[row : row + width * length].reshape(width, length, -1)
+            cells[:, max(start, 0) : max(start, 0) + len(shared), columns] = shared
 
     names = [(t.position, name) for t in targets for name in t.series.components.tolist()]
     return Panel(
@@ -156,4 +156,4 @@ def _aligned_starts(
             f"{describe(end)}, but runs from {describe(given[i].start_time())} to "
             f"{describe(given[i].end_time())}."
         )
-    return first
+    return np.asarray(first)

@@ -24,7 +24,9 @@ def to_series(
     `values` is (targets x origins x components, steps, samples). With a `likelihood`, its last
     axis holds quantiles, which become components.
     """
-    indexes: dict[Any, list[pd.Index]] = {}  # pandas builds them slowly, and series share them
+    # pandas builds an index slowly, and most series share theirs.
+    indexes: dict[Any, list[pd.Index]] = {}
+    quantile_names: dict[tuple[str, ...], pd.Index] = {}
     row = 0
     for target in targets:
         series, origins = target.series, len(target.visible)
@@ -37,7 +39,9 @@ def to_series(
             labels["hierarchy"] = series.hierarchy
         else:
             own = own.reshape(*own.shape[:2], -1, 1)
-            labels["components"] = pd.Index(likelihood.component_names(series))
+            if (names := tuple(series.components.tolist())) not in quantile_names:
+                quantile_names[names] = pd.Index(likelihood.component_names(series))
+            labels["components"] = quantile_names[names]
         times = series._time_index
         last = times[-1] if series.has_range_index else times.values[-1]
         key = (last, times.name, len(series) - target.visible[0], origins)

@@ -101,6 +101,7 @@ class PriorcastForecaster(VersionedState, BaseForecaster):  # type: ignore[misc]
         return [
             {"model": "auto", "n_samples": 20},
             {"model": "series", "n_samples": 20, "point": "mean"},
+            {"model": "tabular", "n_samples": 20},
         ]
 
     def _check_X_y(self, X: Any = None, *args: Any, **kwargs: Any) -> Any:

@@ -4,7 +4,7 @@ import pytest
 
 from priorcast import SeriesPFN
 
-BACKENDS = ["auto", "series"]
+BACKENDS = ["auto", "series", "tabular"]
 
 
 class Recorder:

@@ -70,6 +70,23 @@ def test_batches_equal_the_loop_with_covariates(covariate_backend, inputs, encod
     assert_batches_equal_loop(model, **given, retrain=retrain)
 
 
+def test_batched_samples_equal_the_loops_with_covariates(covariate_backend, inputs):
+    model = PriorcastModel(covariate_backend, random_state=0)
+    assert_batches_equal_loop(model, **inputs(), num_samples=5, start=21)
+
+
+def test_batches_equal_the_loop_with_a_scaler_that_is_already_fitted(sales):
+    transformers = {"series": Scaler().fit(sales[:30])}
+    model = PriorcastModel().fit(sales)
+    assert_batches_equal_loop(model, series=sales, retrain=False, data_transformers=transformers)
+
+
+def test_covariates_that_were_fitted_may_not_be_forgotten(sales):
+    model = PriorcastModel().fit([sales], past_covariates=[sales])
+    with pytest.raises(InputError, match="fitted with past_covariates"):
+        model.historical_forecasts(sales, retrain=False)
+
+
 @pytest.mark.parametrize("method", ["historical_forecasts", "backtest", "residuals"])
 def test_all_series_and_origins_take_one_call(recorder, sales, method):
     getattr(PriorcastModel(recorder), method)([sales, sales[:50]], start=40)

@@ -72,6 +72,16 @@ def test_a_mixed_list_equals_its_series_one_by_one(sales, walks):
             assert_allclose(found[name].values(), model.predict(5, series[name]).values(), 1e-4)
 
 
+@pytest.mark.parametrize(
+    "freq", ["15min", "B", "2W-WED", "ME", "BQE", "SMS", "YS", pd.DateOffset(months=1)], ids=str
+)
+def test_the_forecast_continues_the_index(freq, walks):
+    times = pd.date_range("2001-03-15", periods=30, freq=freq)
+    series = TimeSeries.from_times_and_values(times, walks[:30, 0])
+    model = PriorcastModel().fit(series[:26], future_covariates=series[3:])
+    assert model.predict(4).time_index.equals(times[26:])
+
+
 def test_labels_and_precision_come_back(walks):
     series = TimeSeries.from_values(
         walks[:, :3].astype(np.float32),

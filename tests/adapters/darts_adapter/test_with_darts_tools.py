@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+import safetensors
 from darts import TimeSeries
 from darts.dataprocessing import Pipeline
 from darts.dataprocessing.transformers import MissingValuesFiller, Scaler
@@ -14,7 +15,7 @@ from darts.models import (
 from matplotlib.figure import Figure
 from numpy.testing import assert_allclose
 
-from priorcast.series import model as series_model
+from priorcast import InputError, SeriesPFN
 from priorcast_darts import PriorcastModel
 
 
@@ -26,16 +27,26 @@ def test_a_scaled_series_may_fall_below_its_lowest_value():
     assert mae(falling, pipeline.inverse_transform(scaled, partial=True)) < 10
 
 
-def test_gridsearch_picks_the_better_option_and_loads_weights_once(monkeypatch):
-    loads, load = [], series_model.load_network
-    monkeypatch.setattr(series_model, "load_network", lambda path: loads.append(path) or load(path))
-    series_model._shipped_network.cache_clear()
+def test_gridsearch_picks_the_better_option():
     rng = np.random.default_rng(0)
     series = TimeSeries.from_values(np.tile(rng.uniform(50, 150, 7), 12) + rng.normal(size=84))
     grid = {"model": ["series"], "context_length": [3, None]}
     _, best, _ = PriorcastModel.gridsearch(grid, series, forecast_horizon=7, start=70)
     assert best["context_length"] is None
-    assert len(loads) == 1
+
+
+def test_rebuilding_the_model_reads_no_weights_again(backend, sales, monkeypatch):
+    def rebuild_at_each_origin():
+        PriorcastModel(backend).historical_forecasts(sales, start=57, enable_optimization=False)
+
+    rebuild_at_each_origin()
+    reads, read = [], safetensors.safe_open
+    monkeypatch.setattr(safetensors, "safe_open", lambda *args: reads.append(args) or read(*args))
+    rebuild_at_each_origin()
+    assert reads == []
+    with pytest.raises(InputError):  # shows that a read would have been seen
+        SeriesPFN(weights=__file__)
+    assert len(reads) == 1
 
 
 def test_a_naive_ensemble_averages_it_with_another_model(sales):
