@@ -49,12 +49,13 @@ def first_column(page):
 
 
 def test_the_page_leads_with_the_answer_and_keeps_user_text_as_text(opened, walks, random_walk):
-    data = walks([60] * 12 + [12]).replace({"unique_id": {"a": MARKUP, "m": "<i>short</i>"}})
+    data = walks([60] * 12 + [12, 1]).replace({"a": MARKUP, "m": "<i>short</i>", "n": "<i>bad</i>"})
+    data.loc[len(data) - 1, "y"] = np.inf
     names = {"id_col": f"id {MARKUP}", "target_col": f"sales {MARKUP}"}
     data = data.set_axis([names["id_col"], "ds", names["target_col"]], axis=1)
     models = {"_wide $": random_walk(3), "<b>true</b>": random_walk()}
     with pytest.warns(UserWarning, match="left out"):
-        result = backtest(data, 4, 3, models=models, draws=50, **names)
+        result = backtest(data, 4, 3, models=models, draws=50, on_error="skip", **names)
     page = opened(result)
 
     saved = f"{result.skill('_wide $')['skill'][0]:.1%}"
@@ -74,6 +75,7 @@ def test_the_page_leads_with_the_answer_and_keeps_user_text_as_text(opened, walk
     assert page.inner_text("#detail h3").startswith(MARKUP)
     assert page.locator("#detail svg").count() == 2
     assert "<i>short</i>" in page.inner_text("#skipped ~ div")
+    assert "<i>bad</i>" in page.locator("#failed ~ ul").first.inner_text()
     assert page.evaluate("window.ran") is None and page.locator("b, i").count() == 0
 
     page.set_viewport_size({"width": 375, "height": 700})

@@ -63,8 +63,6 @@ def latest_issued(
 
 
 def _covariates_in(issued: pd.DataFrame, panel: Panel) -> list[Hashable]:
-    if not isinstance(issued, pd.DataFrame):
-        raise InputError(f"issued must be a pandas DataFrame; got {type(issued).__name__}.")
     for name in (panel.columns.time, ISSUED_AT):
         if name not in issued.columns:
             raise InputError(f"issued has no column {name!r}; it has {list(issued.columns[:20])}.")

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from priorcast.backtesting.path_scores import JOINT_SCORES, PATH_KINDS, score_paths
-from priorcast.backtesting.trial import Failures, Trial
+from priorcast.backtesting.trial import ModelFailures, Trial
 from priorcast.marginals import KNOT_LEVELS
 from priorcast.progress import progress_bar
 from priorcast.shared_draw import series_generator
@@ -29,7 +29,7 @@ class Outcomes:
         return Outcomes(*by_window, self.quantiles[:, kept], self.joint[:, kept])
 
 
-def run_trial(trial: Trial, joint: bool) -> tuple[Outcomes, Failures]:
+def run_trial(trial: Trial, joint: bool) -> tuple[Outcomes, ModelFailures]:
     """Forecast every window with every model, and with `joint` score their paths."""
     models, count = list(trial.contenders), len(trial.origins)
     outcomes = Outcomes(
@@ -39,7 +39,7 @@ def run_trial(trial: Trial, joint: bool) -> tuple[Outcomes, Failures]:
         quantiles=np.empty((len(models), count, trial.h, len(KNOT_LEVELS))),
         joint=np.full((len(models), count, len(PATH_KINDS), len(JOINT_SCORES)), np.nan),
     )
-    failures: Failures = {}
+    failures: ModelFailures = {}
     threshold = trial.threshold or Threshold(np.nan)
     given = None if trial.threshold is None else threshold.levels(trial.panel.ids)
     draws = trial.draws if joint else 0

@@ -71,6 +71,8 @@ def _contents(backtest: "Backtest") -> dict[str, Any]:
         "unscaled": int(np.isnan(backtest.outcomes.scale).sum()),
         "marginal": backtest.scores().to_dict("records"),
         "joint": backtest.joint_scores().to_dict("records"),
+        "failed_count": len(backtest.failures),
+        "failed": list(backtest.failures.values())[:ROWS_SHOWN],
         "skipped_count": len(backtest.skipped),
         "skipped": zip(
             skipped[panel.columns.id],

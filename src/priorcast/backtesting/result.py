@@ -53,7 +53,9 @@ class Backtest:
         self.models = list(trial.contenders)
         self.kind, self.failures = kind, failures or {}
         self.skipped = kind.convert(skipped)
-        self._pandas_twin = None if kind == PANDAS else Backtest(trial, outcomes, skipped, joint)
+        self._pandas_twin = (
+            None if kind == PANDAS else Backtest(trial, outcomes, skipped, joint, PANDAS, failures)
+        )
         self.trial, self.outcomes = trial, outcomes
         self._joint = outcomes.joint if joint else None
 

@@ -24,7 +24,7 @@ from priorcast.thresholds import Threshold
 VALUES_A_BATCH = 4_000_000
 VALUES_A_STEP_AHEAD = 64  # what a forecast of one step holds while it is made
 
-Failures = dict[int, tuple[str, Exception]]  # by window: the model that failed, and how
+ModelFailures = dict[int, tuple[str, Exception]]  # by window: the model that failed, and how
 
 
 class SkippedWindowsWarning(UserWarning):
@@ -110,7 +110,7 @@ class Trial:
 
 
 def skipped_frame(
-    panel: Panel, origins: Origins, reasons: np.ndarray, failures: Failures
+    panel: Panel, origins: Origins, reasons: np.ndarray, failures: ModelFailures
 ) -> pd.DataFrame:
     """The windows with a reason or a failure. Refuses a backtest that has no others."""
     reasons = reasons.copy()
