@@ -2,7 +2,8 @@ PYTHON ?= python3
 BIN := .venv/bin
 # What reads the user's data is tested on both major versions of pandas.
 PANDAS_3 := .venv/pandas3
-INPUT_TESTS := tests/files tests/test_frames.py tests/test_frequency.py tests/test_dates.py
+INPUT_TESTS := tests/files tests/commands/test_forecast.py \
+	$(patsubst %,tests/test_%.py,dates failures frame_kinds frames frequency placement)
 
 .PHONY: demo test test-pandas3 lint
 

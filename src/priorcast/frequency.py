@@ -135,8 +135,9 @@ def _infer_from_days(local: np.ndarray, follows: np.ndarray, gaps: np.ndarray) -
 
 def _monthly(local: np.ndarray, follows: np.ndarray) -> Any:
     """A step of whole months, if the times keep their day of the month."""
-    months, days = month_and_day(local)
-    at_end = month_and_day(local + DAY_TICKS)[1] == 0
+    codes, distinct = pd.factorize(local)  # series mostly share their dates
+    months, days = (field.astype(np.int32)[codes] for field in month_and_day(distinct))
+    at_end = (month_and_day(distinct + DAY_TICKS)[1] == 0)[codes]
     kept = (days[1:] == days[:-1])[follows]
     ends = np.count_nonzero(at_end) > 0.9 * len(at_end)
     if not ends and not kept.all():

@@ -12,6 +12,7 @@ from priorcast.frequency import ASK_FOR_FREQ
 from priorcast.timegrid import TimeGrid
 
 FEWEST_TO_JUDGE = 6  # rows of a series, before its spacing means anything
+ROWS_AT_ONCE = 250_000  # bounds the memory that calendar arithmetic takes
 
 
 class _Rows(NamedTuple):
@@ -34,11 +35,16 @@ def place_on_grid(
     rows = _Rows(grid, times, ids, codes, edges[:-1], edges[1:] - 1)
     ticks = grid.to_ticks(times)
     anchors = grid.anchors_of(ticks, rows.starts, rows.ends)
-    steps = grid.steps_between(anchors[codes], ticks)
+    steps, strays = np.empty_like(ticks), np.empty(len(ticks), bool)
+    for start in range(0, len(ticks), ROWS_AT_ONCE):
+        block = slice(start, start + ROWS_AT_ONCE)
+        own = anchors[codes[block]]
+        steps[block] = grid.steps_between(own, ticks[block])
+        strays[block] = grid.advance(own, steps[block]) != ticks[block]
     gaps = np.append(steps[1:] - steps[:-1], 1)
     gaps[rows.ends] = 1
     # Two instants that the local clock shows as one leave no gap.
-    if (strays := grid.advance(anchors[codes], steps) != ticks).any() or (strays := gaps < 1).any():
+    if strays.any() or (strays := gaps < 1).any():
         _refuse_strays(rows, strays)
     if gaps.max() > 1:
         _refuse_jumps(rows, gaps, covariates, told)

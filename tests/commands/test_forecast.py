@@ -1,13 +1,13 @@
-import shutil
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
+import torch
 from numpy.testing import assert_allclose
 
 import priorcast
-from priorcast.weights import shipped_weights
+from priorcast.weights import load_network, save_network, shipped_weights
 
 NAMES = {"id_col": "store", "time_col": "date", "target_col": "sales"}
 EXAMPLE = Path(__file__).parents[2] / "examples" / "co2.csv"
@@ -79,13 +79,24 @@ def test_output_goes_to_the_format_it_is_named_for(run_cli, sales, name, load):
         ("--bounds none 101", {"bounds": (None, 101)}, lambda fc: fc.to_frame()),
         ("--season-length 5", {"season_length": 5}, lambda fc: fc.to_frame()),
         ("--model series --device cpu", {"model": "series"}, lambda fc: fc.to_frame()),
-        ("--weights own.safetensors", {"model": "series"}, lambda fc: fc.to_frame()),
     ],
 )
 def test_options_mean_what_they_do_in_python(run_cli, sales, options, keywords, result):
-    shutil.copy(shipped_weights("series"), "own.safetensors")
     table = run_cli("forecast", "sales.csv", "--h", 4, *options.split()).table
     assert_same_numbers(table, result(priorcast.forecast(sales, 4, **NAMES, **keywords)))
+
+
+@pytest.mark.parametrize(("backend", "other"), [("series", "tabular"), ("tabular", "series")])
+def test_weights_go_to_the_backend_they_were_trained_for(run_cli, sales, backend, other):
+    network = load_network(shipped_weights(backend), backend, torch.device("cpu"))
+    network.load_state_dict({k: 0.9 * v for k, v in network.state_dict().items()}, assign=True)
+    save_network(Path("own.safetensors"), backend, network, {})
+    command = ["forecast", "sales.csv", "--h", 2, "--model"]
+    own = run_cli(*command, backend, "--weights", "own.safetensors").table
+    assert not own.equals(run_cli(*command, backend).table)
+    assert (
+        f"holds {backend} weights" in run_cli(*command, other, "--weights", "own.safetensors").error
+    )
 
 
 def test_future_takes_its_names_ids_and_date_order_from_the_history(run_cli):

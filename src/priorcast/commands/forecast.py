@@ -1,9 +1,11 @@
 """`priorcast forecast`: a file in; a table of intervals, quantiles or paths out."""
 
 from argparse import Namespace
+from pathlib import Path
 from typing import Any
 
 from priorcast.commands import options
+from priorcast.errors import InputError
 
 
 def add_parser(commands: Any) -> None:
@@ -49,7 +51,12 @@ def run(args: Namespace) -> None:
     frame, keywords = options.read_data(args, future=args.future)
 
     from priorcast.api import forecast
+    from priorcast.weights import backend_of
 
+    if args.weights and args.model not in ("auto", backend := backend_of(Path(args.weights))):
+        raise InputError(
+            f"{args.weights} holds {backend} weights, which --model {args.model} cannot use."
+        )
     result = forecast(frame, args.h, model=options.chosen_model(args.model, args), **keywords)
     options.report_failures(result.failures)
     if args.paths:

@@ -139,9 +139,11 @@ def chosen_model(name: str, args: Namespace) -> "str | Model":
     from priorcast.auto import Auto
     from priorcast.series.model import SeriesPFN
     from priorcast.tabular.model import TabularPFN
+    from priorcast.weights import backend_of
 
-    device = args.device or "cpu"
-    series, tabular = SeriesPFN(args.weights, device=device), TabularPFN(device=device)
+    weights = {} if args.weights is None else {backend_of(Path(args.weights)): args.weights}
+    series = SeriesPFN(weights.get("series"), device=args.device or "cpu")
+    tabular = TabularPFN(weights.get("tabular"), device=args.device or "cpu")
     models: list[Model] = [series, tabular, Auto(series, tabular)]
     return next((model for model in models if model.name == name), name)
 

@@ -104,10 +104,16 @@ def _excel_grid(content: bytes, name: str, sheet: str | None) -> pd.DataFrame:
             sheets = workbook.sheet_names
             found = [sheet] if sheet else list(filter(holds_data, sheets)) or sheets[:1]
             if len(found) == 1 and found[0] in sheets:
-                return grid(found[0])
+                return _trimmed(grid(found[0]))
     except (BadZipFile, zlib.error, KeyError, ValueError, OSError, SyntaxError) as error:
         raise InputError(f"{name} is not a readable .xlsx workbook: {error}.") from error
     raise InputError(f"{name} has the sheets {listed(sheets)}. Choose one with --sheet.")
+
+
+def _trimmed(grid: pd.DataFrame) -> pd.DataFrame:
+    """With no spaces around a cell, and indexed by line number."""
+    trimmed = pd.DataFrame({k: grid[k].fillna("").str.strip() for k in grid.columns}, grid.index)
+    return trimmed.set_axis(grid.index + 1)
 
 
 def _plain(text: str) -> str:
@@ -133,7 +139,7 @@ def _csv_grid(text: str, name: str) -> tuple[pd.DataFrame, str]:
             skip_blank_lines=False,
             skipinitialspace=True,
         )
-        grid = pd.concat(chunks)
+        grid = pd.concat(map(_trimmed, chunks))
     except (csv.Error, pd.errors.ParserError) as error:
         cause = str(error).removeprefix("Error tokenizing data. C error: ").strip()
         raise InputError(f"{name} is not a regular table: {cause}.") from error

@@ -18,11 +18,10 @@ ROWS_THAT_START_A_BODY = 4
 
 
 def table_in(grid: pd.DataFrame, name: str) -> pd.DataFrame:
-    """The rows below the header, under its names, indexed by line number."""
-    grid = pd.DataFrame({k: grid[k].fillna("").str.strip() for k in grid.columns})
-    grid.index += 1
-    filled = (grid != "").to_numpy(bool)
-    grid = grid.loc[filled.any(axis=1), filled.any(axis=0)]
+    """The rows below the header, under its names."""
+    blank = _equal_cells(grid, [""] * grid.shape[1])
+    columns = {k: grid[k] for k in grid.columns[~blank.all(axis=0)]}
+    grid = _without(pd.DataFrame(columns, grid.index, copy=False), blank)
     if len(grid) == 0:
         raise InputError(f"{name} is empty.")
     header, above, first = _header(grid.head(ROWS_SEARCHED).to_numpy().tolist())
@@ -30,7 +29,7 @@ def table_in(grid: pd.DataFrame, name: str) -> pd.DataFrame:
         if any(map(VALUE.fullmatch, row)):
             _skipped(name, line, row)
     body = _without_footer(grid.iloc[first:], name)
-    body = body[~(body == header).all(axis=1)]  # files joined end to end repeat their header
+    body = _without(body, _equal_cells(body, header))  # as in files joined end to end
     if len(body) == 0:
         raise InputError(f"{name} has no rows below its header.")
     cells = {}
@@ -48,7 +47,20 @@ def table_in(grid: pd.DataFrame, name: str) -> pd.DataFrame:
         if title in cells:
             raise InputError(f"{name} has two columns named {title!r}.")
         cells[" ".join(title.split()) or "column 1"] = column
-    return pd.DataFrame(cells)
+    return pd.DataFrame(cells, copy=False)
+
+
+def _equal_cells(grid: pd.DataFrame, row: list[str]) -> np.ndarray:
+    equal = np.empty(grid.shape, bool)
+    for k, text in enumerate(row):
+        equal[:, k] = (grid.iloc[:, k] == text).to_numpy(bool)
+    return equal
+
+
+def _without(grid: pd.DataFrame, cells: np.ndarray) -> pd.DataFrame:
+    """Drop the rows in which all `cells` are true, copying nothing if there are none."""
+    rows = cells.all(axis=1)
+    return grid[~rows] if rows.any() else grid
 
 
 def _header(rows: list[list[str]]) -> tuple[list[str], int, int]:
