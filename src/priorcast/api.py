@@ -2,10 +2,12 @@
 
 from collections.abc import Hashable
 from dataclasses import replace
-from typing import Any
+from typing import Any, cast
 
 import pandas as pd
 
+from priorcast.clusters.engines import engine_name
+from priorcast.clusters.forecasts import forecast_on_cluster
 from priorcast.failures import OnError, with_failures
 from priorcast.forecasts import Forecast
 from priorcast.frame_kinds import Frame, kind_of
@@ -40,6 +42,7 @@ def forecast(
     Args:
         df: A long frame of id, time and target. One series needs no id column. Other columns
             are covariates. It may be pandas, Polars or Arrow, and results are of the same kind.
+            A Dask, Spark or Ray frame is forecast on its cluster, and gives a `ClusterForecast`.
         h: The number of steps to forecast.
         future: The next `h` values of the covariates that are known ahead, or `Scenarios` of
             them. All other covariates are past-only.
@@ -55,6 +58,8 @@ def forecast(
             each bad one with its cause in the result's `failures`.
         progress: Whether long work shows a bar in a terminal.
     """
+    if engine_name(df):
+        return cast(Forecast, forecast_on_cluster(forecast, locals()))
     h = checked_horizon(h)
     columns = Columns(id_col, time_col, target_col)
     futures = future.futures if isinstance(future, Scenarios) else [future]

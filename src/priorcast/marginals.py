@@ -34,7 +34,7 @@ def scores_at(knots: np.ndarray, values: np.ndarray) -> np.ndarray:
     inside = KNOT_SCORES[below] + share * np.diff(KNOT_SCORES)[below]
     outer, inner = np.log(KNOT_LEVELS[:2])
     tail = ndtri_exp(outer - np.maximum(-share, share - 1).clip(0) * (inner - outer))
-    return np.where(share < 0, tail, np.where(share > 1, -tail, inside))
+    return np.asarray(np.where(share < 0, tail, np.where(share > 1, -tail, inside)))
 
 
 def means(knots: np.ndarray) -> np.ndarray:
@@ -61,4 +61,4 @@ def _mean_weights() -> np.ndarray:
     scores = np.linspace(-8, 8, 6401)
     density = np.exp(-0.5 * scores**2)
     weights: np.ndarray = values_at(np.eye(len(KNOT_LEVELS)), scores[None]) @ density
-    return weights / weights.sum()
+    return np.asarray(weights / weights.sum())

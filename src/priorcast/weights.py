@@ -38,6 +38,15 @@ def load_network(path: Path, backend: str, device: torch.device) -> Any:
     return network.requires_grad_(False).to(device)
 
 
+def backend_of(path: Path) -> str:
+    """Whose weights a file holds. Loading a file that holds neither's says what is wrong."""
+    try:
+        read_tensors(path, FORMATS["tabular"])
+    except InputError:
+        return "series"
+    return "tabular"
+
+
 def shipped_weights(backend: str) -> Path:
     return Path(__file__).parent / backend / "weights.safetensors"
 

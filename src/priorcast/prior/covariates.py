@@ -62,8 +62,8 @@ def weather(rng: Generator, span: Span) -> np.ndarray:
         values += log_uniform(rng, 0.2, 2.5) * draw_season(rng, span.length, period, span.start)
     skew = rng.random()
     if skew < 0.3:
-        return np.exp(rng.uniform(0.2, 0.7) * standard(values))
-    return np.maximum(values, rng.uniform(-1, 1)) if skew < 0.4 else values
+        return np.asarray(np.exp(rng.uniform(0.2, 0.7) * standard(values)))
+    return np.asarray(np.maximum(values, rng.uniform(-1, 1)) if skew < 0.4 else values)
 
 
 def load(rng: Generator, span: Span) -> np.ndarray:
@@ -76,7 +76,9 @@ def event(rng: Generator, span: Span) -> np.ndarray:
     duration = span.steps_a_day * (1 if rng.random() < 0.65 else rng.integers(2, 6))
     blocks = ((np.arange(span.length) + span.start) / duration).astype(int)
     blocks -= blocks[0]
-    return np.asarray(rng.random(blocks[-1] + 1) < log_uniform(rng, 0.02, 0.5), float)[blocks]
+    return np.asarray(
+        np.asarray(rng.random(blocks[-1] + 1) < log_uniform(rng, 0.02, 0.5), float)[blocks]
+    )
 
 
 def price(rng: Generator, span: Span) -> np.ndarray:

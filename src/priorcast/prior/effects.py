@@ -26,7 +26,7 @@ def response(rng: Generator, column: np.ndarray, settings: TableSettings) -> np.
             values = 1.0 * (values > place)
         else:
             values = np.sin(0.7 * steepness * values + 3 * place)
-    return standard(values) * rng.choice([-1, 1])
+    return np.asarray(standard(values) * rng.choice([-1, 1]))
 
 
 def level_effects(rng: Generator, codes: np.ndarray) -> np.ndarray:

@@ -47,6 +47,7 @@ class TableSettings(NamedTuple):
 
     ordinary: float = 0.17  # a table with no time
     linear_gaussian: float = 0.3  # among those, the exact ruler's kind
+    linear_seasonal: float = 0.06  # among tables with time, the exact ruler's kind
     nonlinear: float = 0.5
     bent_sum: float = 0.35
     interaction: float = 0.3

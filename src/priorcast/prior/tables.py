@@ -11,6 +11,7 @@ from priorcast.prior.chance import meander, shocks
 from priorcast.prior.covariates import Span, log_uniform, standard
 from priorcast.prior.settings import PriorSettings, TableSettings, tempo_at
 from priorcast.prior.simulator import observe
+from priorcast.ruler import seasonal_features
 from priorcast.series.smoothing import cycle_trend
 
 MOST_RELEVANT = 8
@@ -34,6 +35,8 @@ def draw_timed_table(
     rng: Generator, span: Span, count: int, prior: PriorSettings, settings: TableSettings
 ) -> DrawnTable:
     """A series from the series prior, moved by some of `count` covariates before its link."""
+    if rng.random() < settings.linear_seasonal:
+        return _draw_linear_seasonal(rng, span, count)
     latent = span.latent(rng, prior)
     makers, shares = list(covariates.KINDS), list(covariates.KINDS.values())
     kinds = [makers[k] for k in rng.choice(len(makers), count, p=shares)]
@@ -65,6 +68,19 @@ def draw_timed_table(
     observe(rng, latent, span.history, span.tempo, prior)
     _lose_cells(rng, columns, settings)
     return DrawnTable(latent, columns, categorical, known)
+
+
+def _draw_linear_seasonal(rng: Generator, span: Span, count: int) -> DrawnTable:
+    """A line, a sine wave for each cycle and straight effects, under normal noise."""
+    steps = np.arange(span.length)
+    features = seasonal_features(
+        steps, span.cadence.periods, span.history * log_uniform(rng, 0.05, 3)
+    )
+    columns = rng.normal(size=(span.length, count))
+    features = np.hstack([features, columns[:, : _relevant_count(rng, count)]])
+    target = features @ rng.normal(size=features.shape[1])
+    target += log_uniform(rng, 0.08, 2.0) * rng.normal(size=span.length)
+    return DrawnTable(target, columns, np.zeros(count, bool), np.ones(count, bool))
 
 
 def _add_effect(

@@ -54,14 +54,14 @@ class Features:
         values = self.anchor[..., None] + self.unit[..., None] * offsets
         for row, warp in zip(values, self.warps, strict=True):
             _unwarp(row.reshape(-1), warp)
-        return values
+        return np.asarray(values)
 
     def to_offsets(self, values: np.ndarray) -> np.ndarray:
         """The inverse of `to_values`."""
         warped = values.copy()
         for row, warp in zip(warped, self.warps, strict=True):
             _warp(row.reshape(-1), warp)
-        return (warped - self.anchor[..., None]) / self.unit[..., None]
+        return np.asarray((warped - self.anchor[..., None]) / self.unit[..., None])
 
 
 def memory(periods: Sequence[float]) -> int:

@@ -96,7 +96,7 @@ def _certain_drift(values: np.ndarray) -> float:
             count += 1
             variance += change**2
     evidence = slope**2 * count * max(count - 1, 0) / variance
-    return slope * evidence / (evidence + 25)
+    return float(slope * evidence / (evidence + 25))
 
 
 @compiled

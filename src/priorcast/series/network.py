@@ -66,7 +66,7 @@ class SeriesNetwork(nn.Module):
                 features.lengths,
             )
         )
-        ahead, jumps = ahead.split([layout.AHEAD_CHANNELS, layout.JUMPS], -1)
+        ahead, jumps = torch.split(ahead, [layout.AHEAD_CHANNELS, layout.JUMPS], -1)
         recent = _patches(recent, layout.CONTEXT_PATCH)
         distant = _patches(distant, layout.CONTEXT_PATCH)
         queries = self.read_ahead(_patches(ahead, layout.HORIZON_PATCH))  # (B, P, W)

@@ -58,13 +58,13 @@ def cycle_trend(values: np.ndarray, period: float) -> np.ndarray:
     last_slope = (means[last] - means[last - span]) / width
     trend = np.empty(length)
     for t in range(length):
-        start = t - (width - 1) / 2
-        if start < 0:
-            trend[t] = means[0] + start * first_slope
-        elif start > last:
-            trend[t] = means[last] + (start - last) * last_slope
+        place = t - (width - 1) / 2
+        if place < 0:
+            trend[t] = means[0] + place * first_slope
+        elif place > last:
+            trend[t] = means[last] + (place - last) * last_slope
         else:
-            trend[t] = (means[int(start)] + means[int(start + 0.5)]) / 2
+            trend[t] = (means[int(place)] + means[int(place + 0.5)]) / 2
     return trend
 
 

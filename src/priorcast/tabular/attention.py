@@ -65,7 +65,8 @@ class AlongRows(nn.Module):
         logits = self.key(cells)[..., 0].masked_fill(~present[:, None], -1e4)
         # An empty slot lets a row attend to none of its cells.
         weights = functional.pad(logits, (0, 1)).softmax(-1)[..., :-1]
-        return (weights[..., None] * cells).sum(2)
+        result: Tensor = (weights[..., None] * cells).sum(2)
+        return result
 
 
 class ToContext(nn.Module):
@@ -86,4 +87,5 @@ class ToContext(nn.Module):
         )
         bias = -self.recency[:, None, None] * (ages + 4).log()[:, None, None]
         weights = (query @ key.mT / key.shape[-1] ** 0.5 + bias).softmax(-1)
-        return (weights @ values[:, None]).transpose(1, 2).flatten(2)
+        result: Tensor = (weights @ values[:, None]).transpose(1, 2).flatten(2)
+        return result

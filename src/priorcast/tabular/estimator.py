@@ -1,5 +1,6 @@
 """The tabular network as a scikit-learn regressor, for ordinary tables."""
 
+import copy
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
@@ -72,6 +73,8 @@ class PFNRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
             network = shipped_network("tabular", device)
         else:
             network = load_network(Path(self.weights), "tabular", device)
+        if device.type != "mps":  # scikit-learn expects double precision, which Apple GPUs lack
+            network = copy.deepcopy(network).double()
         table = Table.plain(self.context_, self.target_, X)
         (answer,) = in_parallel(lambda one: regress(network, [one], joint=False), [table])
         return answer.knots[0].clip(table.floor), table.floor

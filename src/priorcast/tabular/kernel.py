@@ -63,13 +63,13 @@ class Settings(NamedTuple):
 
 def starting_settings(batch: Batch) -> Settings:
     """Fixed settings, which depend only on the columns' roles."""
-    device = batch.roles.device
-    columns = torch.tensor([COLUMN_START[role] for role in Role], device=device).log()[batch.roles]
+    tensor = batch.ties.new_tensor
+    columns = tensor([COLUMN_START[role] for role in Role]).log()[batch.roles]
     is_covariate = batch.present & (batch.roles == Role.COVARIATE)
     # Covariates share a budget, so that many of them do not drown the rest.
     crowding = (is_covariate.sum(-1, keepdim=True) / 2).clamp(min=1).log()
     columns = columns - (is_covariate * crowding)[..., None]
-    shared = torch.tensor(SHARED_START, device=device).log().repeat(len(batch.roles), 1)
+    shared = tensor(SHARED_START).log().repeat(len(batch.roles), 1)
     shared[:, NOISE] += ~batch.timed * math.log(4)
     return Settings(shared, columns)
 
@@ -102,7 +102,7 @@ class Process:
         near = torch.cat([2 * near, near_offsets, ones(near_offsets)], -1)
         far = torch.cat([far, ones(far_offsets), far_offsets], -1)
         total = self._basis(left) @ self._basis(right).mT
-        total = total + _Parts.apply(near, far, self.rates, apart)
+        total = total + _Parts.apply(near, far, self.rates, apart)  # type: ignore[no-untyped-call]
         fading = (-self.shared[:, DRIFT_RATE].exp()[:, None, None] * apart).exp()
         drifting = (left.cells * self.columns[:, None, :, DRIFTING]) @ right.cells.mT
         result: Tensor = total + drifting * fading

@@ -104,7 +104,7 @@ def _batches(timelines: Timelines) -> list[np.ndarray]:
     """Series with equal numbers of context rows together, so that no row is padding."""
     by_rows = defaultdict(list)
     for i, context in enumerate(timelines.contexts):
-        by_rows[min(np.count_nonzero(~np.isnan(context.history)), CONTEXT_ROWS)].append(i)
+        by_rows[min(int(np.isfinite(context.history).sum()), CONTEXT_ROWS)].append(i)
     share = -(-len(timelines.contexts) // cores())
     batches = []
     for rows, series in sorted(by_rows.items(), reverse=True):

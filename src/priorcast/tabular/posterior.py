@@ -45,11 +45,13 @@ class Posterior:
             factor = _factorise(self.signal, self.noise)
             self.precision = _inverse(factor)
             solved = self.precision @ batch.targets
-            misfits = (batch.targets * solved).sum(1).clamp(min=0) + PRIOR_ROWS * 0.1
+            misfits = (batch.targets * solved).sum(1).clamp(
+                min=0
+            ) + 0.1 * PRIOR_ROWS  # above 0 even for a constant
             evidence = batch.log_slopes - rows / 2 * misfits.log()
             evidence[:, 0] += IDENTITY_BONUS + 0.004 * rows
             self.warp = evidence.argmax(-1)
-            self.chosen = torch.nn.functional.one_hot(self.warp, WARPS).float()
+            self.chosen = torch.nn.functional.one_hot(self.warp, WARPS).to(solved)
             self.target = (batch.targets @ self.chosen[..., None])[..., 0]
             self.solved = (solved @ self.chosen[..., None])[..., 0]
             self.misfit = (misfits * self.chosen).sum(-1)
@@ -58,7 +60,7 @@ class Posterior:
         change = self._times(self.solved[..., None])[..., 0]
         self.change = change - change.detach()
         misfit = self.misfit - (self.solved * self.change).sum(-1)
-        self.scale = (misfit + PRIOR_ROWS * 0.9) / (rows + PRIOR_ROWS)
+        self.scale = (misfit + 0.9 * PRIOR_ROWS) / (rows + PRIOR_ROWS)
 
     def loss(self) -> Tensor:
         """Minus the log evidence of each table, up to a constant."""

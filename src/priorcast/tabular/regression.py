@@ -23,7 +23,7 @@ class Regression(NamedTuple):
 @torch.no_grad()
 def regress(network: TabularNetwork, tables: Sequence[Table], joint: bool = True) -> Regression:
     """Answer tables that have equal numbers of rows. Without `joint`, queries are left untied."""
-    batch = batch_of(tables, network.norm.weight.device)
+    batch = batch_of(tables, network.norm.weight.device, network.norm.weight.dtype)
     fit = network.fit(batch)
     count = batch.queries.time.shape[1]
     landmarks = torch.from_numpy(_landmarks(count) if joint else np.zeros(0, int))

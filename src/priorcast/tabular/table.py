@@ -67,12 +67,14 @@ class Batch:
     timed: Tensor  # (B,)
 
 
-def batch_of(tables: Sequence[Table], device: torch.device) -> Batch:
+def batch_of(
+    tables: Sequence[Table], device: torch.device, dtype: torch.dtype = torch.float32
+) -> Batch:
     """Tables with equal numbers of rows, padded to one number of columns."""
     size, rows = len(tables[0].target), len(tables[0].cells)
     width = max(1, *(len(table.roles) for table in tables))
-    cells, doubt = np.zeros((2, len(tables), rows, width), np.float32)
-    time = np.zeros((len(tables), rows), np.float32)
+    cells, doubt = np.zeros((2, len(tables), rows, width))
+    time = np.zeros((len(tables), rows))
     roles, groups = np.zeros((2, len(tables), width), np.int64)
     present, timed = np.zeros((len(tables), width), bool), np.zeros(len(tables), bool)
     warps = [candidate_warps(table.target, table.floor) for table in tables]
@@ -83,12 +85,12 @@ def batch_of(tables: Sequence[Table], device: torch.device) -> Batch:
         roles[i, :count], groups[i, :count] = table.roles, 1 + table.groups
         for column in np.flatnonzero(table.roles == Role.INDEX):
             time[i], timed[i] = table.cells[:, column] - table.cells[:size, column].max(), True
-    together = (groups[:, :, None] == groups[:, None]).astype(np.float32)
+    together = groups[:, :, None] == groups[:, None]
     warped = [warp.of_context(table.target) for warp, table in zip(warps, tables, strict=True)]
-    targets, log_slopes = (np.stack(part).astype(np.float32) for part in zip(*warped, strict=True))
+    targets, log_slopes = (np.stack(part) for part in zip(*warped, strict=True))
 
     def tensor(array: np.ndarray) -> Tensor:
-        return torch.from_numpy(array).to(device)
+        return torch.from_numpy(array).to(device, dtype if array.dtype.kind == "f" else None)
 
     everything = Rows(tensor(cells), tensor(doubt), tensor(time))
     return Batch(

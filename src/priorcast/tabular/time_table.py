@@ -16,8 +16,8 @@ from priorcast.tabular.lags import carried_forward, lag_strengths, leading_lags,
 from priorcast.tabular.table import Role, Table, standardised
 
 MOST_LEVELS = 16  # of a categorical covariate; rarer ones count as one
-DENSE_SHARE = 0.6  # of the rows are the latest steps; the rest thin out over older ones
-STRIDE = 5
+DENSE_SHARE = 0.1  # of the rows are the latest steps; the rest thin out over older ones
+THINNING = 2.5  # the stride keeps growing, so it cannot stay in step with a cycle
 
 
 class Timeline(NamedTuple):
@@ -83,11 +83,10 @@ def _kept_steps(observed: np.ndarray, rows: int) -> np.ndarray:
     """Neighbouring steps say much the same, so older ones are thinned to reach further back."""
     if len(observed) <= rows:
         return observed
-    dense = int(DENSE_SHARE * rows)
-    older = observed[: len(observed) - dense]
-    stride = min(STRIDE, len(older) / (rows - dense))
-    picks = len(older) - 1 - (np.arange(rows - dense)[::-1] * stride).astype(int)
-    return np.concatenate([older[picks], observed[len(older) :]])
+    ranks, dense = np.arange(rows), int(DENSE_SHARE * rows)
+    depths = (ranks - dense).clip(0) / (rows - 1 - dense)
+    ages = ranks + ((len(observed) - rows) * depths**THINNING).astype(int)
+    return np.asarray(observed[len(observed) - 1 - ages[::-1]])
 
 
 def _covariate_columns(timeline: Timeline, remainder: np.ndarray) -> tuple[list[Column], float]:

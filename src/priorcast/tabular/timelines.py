@@ -10,7 +10,7 @@ from priorcast.cycles import DAY
 from priorcast.panel import Panel
 from priorcast.tabular.time_table import Timeline, build_table
 
-CONTEXT_ROWS = 800
+CONTEXT_ROWS = 600
 
 
 class Timelines:

@@ -45,7 +45,8 @@ def episode_losses(
 
 def _level_of(values: Tensor, knots: Tensor, knot_scores: Tensor) -> Tensor:
     shares = (values[..., None] - knots[..., :-1]) / knots.diff().clamp(min=1e-9)
-    return torch.special.ndtr(knot_scores[0] + shares.clamp(0, 1) @ knot_scores.diff())
+    result: Tensor = torch.special.ndtr(knot_scores[0] + shares.clamp(0, 1) @ knot_scores.diff())
+    return result
 
 
 def _copula_loss(prediction: Prediction, scores: Tensor, seen: Tensor, leads: Tensor) -> Tensor:
@@ -68,4 +69,5 @@ def _copula_loss(prediction: Prediction, scores: Tensor, seen: Tensor, leads: Te
         value += 0.5 * (scores * (solved[..., 0] - scores)).sum(-1)
         gradient = 0.5 * (precision - solved @ solved.mT)
     # The gradient in closed form costs a third of differentiating through the factorisation.
-    return value + (gradient * (correlation - correlation.detach())).sum((1, 2))
+    result: Tensor = value + (gradient * (correlation - correlation.detach())).sum((1, 2))
+    return result

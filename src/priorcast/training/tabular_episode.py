@@ -35,7 +35,7 @@ def draw_tables(
         length = round(log_uniform(rng, 20, 700))
     if rng.random() < SHORT_HISTORY_CHANCE:
         length = round(log_uniform(rng, 2, min(length, tempo.shortest)))
-    rows = min(length, round(log_uniform(rng, 220, 800)))
+    rows = min(length, round(log_uniform(rng, 250, 640)))
     count = min(max(round(tokens / (rows * (1 + rows / 200))), 1), MOST_TABLES)
     columns = draw_column_count(rng)
 

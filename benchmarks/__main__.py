@@ -1,0 +1,31 @@
+"""Print benchmark tables as Markdown. Timings mean something only on an otherwise idle machine."""
+
+import argparse
+from importlib import import_module
+from pathlib import Path
+
+from benchmarks.peers import PEERS
+
+NAMES = ("accuracy", "paths", "covariates", "ruler", "speed", "backtest_speed", "adapters")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser("python -m benchmarks", description=__doc__)
+    parser.add_argument("name", choices=NAMES)
+    parser.add_argument("--tasks", type=Path, metavar="FOLDER", help="holds a tasks.json")
+    parser.add_argument("--models", nargs="*", default=["auto", "series", "tabular"])
+    parser.add_argument("--peers", nargs="*", choices=PEERS, default=PEERS, help="for accuracy")
+    parser.add_argument("--chronos", action="store_true", help="for speed: run Chronos-2 too")
+    args = parser.parse_args()
+    if args.tasks is None and (args.name == "covariates" or args.chronos):
+        parser.error("this needs --tasks")
+    arguments = {
+        "accuracy": (args.tasks, args.models, args.peers),
+        "paths": (args.tasks, *args.models[:1]),
+        "covariates": (args.tasks,),
+        "speed": (args.tasks, args.chronos),
+    }
+    print(import_module(f"benchmarks.{args.name}").run(*arguments.get(args.name, ())))
+
+
+main()

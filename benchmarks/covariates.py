@@ -1,0 +1,87 @@
+"""The tabular backend on the tasks with covariates: what each part adds, and what noise costs."""
+
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import torch
+from scipy.special import ndtri
+
+from benchmarks.accuracy import forecast_task, geometric_mean, score
+from benchmarks.tables import markdown
+from benchmarks.tasks import Task, folder_tasks
+from priorcast.forecasts import DECILES
+from priorcast.frames import to_panel, with_future
+from priorcast.marginals import values_at
+from priorcast.panel import Columns
+from priorcast.parallel import in_parallel
+from priorcast.tabular.kernel import starting_settings
+from priorcast.tabular.posterior import Posterior
+from priorcast.tabular.table import batch_of
+from priorcast.tabular.time_table import build_table
+from priorcast.tabular.timelines import CONTEXT_ROWS, Timelines
+from priorcast.weights import shipped_network
+
+NOISE_COLUMNS = 10
+STAGES = ("fixed settings", "network's settings", "with bar head")
+CPU = torch.device("cpu")
+
+
+def run(folder: Path) -> str:
+    ablation, noise = {}, {}
+    for task in folder_tasks(folder):
+        if not task.windows[0].covariates:
+            continue
+        panel = with_future(to_panel(task.frame(), Columns()), task.future(), task.horizon)
+        timelines = Timelines(panel, task.horizon, None)
+        stages = np.stack(list(in_parallel(partial(_stages, timelines), range(len(panel)))), 1)
+        ablation[task.name] = [score(task, deciles)["crps"] for deciles in stages]
+        noisy = _with_noise(task)
+        clean = {"tabular": stages[-1], "auto": forecast_task(task, "auto").quantile_array()}
+        noise[task.name] = {
+            model: score(task, forecast_task(noisy, model).quantile_array())["crps"]
+            / score(task, deciles)["crps"]
+            for model, deciles in clean.items()
+        }
+    tables = [pd.DataFrame(ablation, STAGES).T, pd.DataFrame(noise).T]
+    for table in tables:
+        prices, everything = table[table.index.str.startswith("epf_")], table.copy()
+        if len(prices):
+            table.loc["**prices (epf), geometric mean**"] = prices.apply(geometric_mean)
+        table.loc["**all, geometric mean**"] = everything.apply(geometric_mean)
+    return (
+        f"### What each part adds: CRPS\n\n{markdown(tables[0])}\n\n"
+        f"### CRPS with {NOISE_COLUMNS} noise columns, over CRPS without\n\n{markdown(tables[1])}"
+    )
+
+
+@torch.no_grad()
+def _stages(timelines: Timelines, series: int) -> np.ndarray:
+    """Deciles (stages, horizon, 9) of one series. The first two stages are normal once warped."""
+    table = build_table(timelines[series], CONTEXT_ROWS).table
+    batch, network = batch_of([table], CPU), shipped_network("tabular", CPU)
+    quiet = torch.zeros_like(batch.context.time)
+    fixed = Posterior(batch, starting_settings(batch), quiet, quiet)
+    fit = network.fit(batch)
+    answer = network.answer(fit, batch.queries)
+    scores = ndtri(DECILES)
+    warped = [
+        exact.mean[0, :, None].numpy() + exact.variance[0, :, None].sqrt().numpy() * scores
+        for exact in (fixed.predict(batch.queries, 0 * answer.loudness), answer.exact)
+    ]
+    warped.append(values_at(answer.bars.knots()[0].numpy(), scores[None]))
+    warps = [batch.warps[0].pick(int(one.warp)) for one in (fixed, fit.posterior, fit.posterior)]
+    deciles = [warp.inverse(values) for warp, values in zip(warps, warped, strict=True)]
+    return np.stack(deciles).clip(table.floor)
+
+
+def _with_noise(task: Task) -> Task:
+    rng = np.random.default_rng(0)
+    windows = []
+    for window in task.windows:
+        draws = rng.normal(size=(NOISE_COLUMNS, len(window.history) + task.horizon))
+        columns = {f"noise{k}": column for k, column in enumerate(draws)}
+        windows.append(replace(window, covariates=window.covariates | columns))
+    return replace(task, windows=windows)

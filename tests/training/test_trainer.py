@@ -1,0 +1,139 @@
+import re
+from pathlib import Path
+
+import numpy as np
+import pytest
+import torch
+from safetensors.torch import load_file
+from scipy.stats import multivariate_normal, norm
+
+import priorcast
+from priorcast import InputError
+from priorcast.series.network import Prediction
+from priorcast.shared_draw import correlation
+from priorcast.tensor_files import read_tensors
+from priorcast.training import trainer
+from priorcast.training.config import load_config
+from priorcast.training.series_loss import _copula_loss
+from priorcast.weights import FORMATS, shipped_weights
+
+TINY = """
+steps = 6
+batches_per_step = 2
+tokens_per_batch = 120
+[network]
+width = 16
+layers = 1
+[prior]
+counts = 0.5
+[frequencies]
+QS = 1
+"""
+BACKENDS = {"series": priorcast.SeriesPFN, "tabular": priorcast.TabularPFN}
+
+
+@pytest.fixture
+def recipe(tmp_path, monkeypatch):
+    monkeypatch.setattr(trainer, "REPORTS", 1)
+    (tmp_path / "tiny.toml").write_text(TINY)
+    return tmp_path / "tiny.toml"
+
+
+@pytest.mark.parametrize("backend", BACKENDS)
+def test_the_command_improves_a_held_out_score_and_its_weights_load(
+    backend, recipe, run_cli, series_frame
+):
+    run = run_cli("train", "--backend", backend, "--config", recipe, "--steps", 12, "-o", "run")
+    before, after = map(float, re.findall(r"held-out loss .* (\S+)\n", run.err))
+    assert after < before
+    frame = series_frame(np.sin(np.arange(40.0)))
+    ours = priorcast.forecast(frame, 4, model=BACKENDS[backend](weights=run.out.strip())).to_frame()
+    assert not np.allclose(
+        ours["hi-80"], priorcast.forecast(frame, 4, model=backend).to_frame()["hi-80"]
+    )
+    frame.to_csv("data.csv", index=False)
+    table = run_cli(
+        "forecast", "data.csv", "--h", 4, "--model", backend, "--weights", run.out.strip()
+    ).table
+    assert table["hi-80"].to_numpy() == pytest.approx(ours["hi-80"].to_numpy(), rel=1e-4)
+
+
+@pytest.mark.parametrize("backend", BACKENDS)
+def test_a_killed_run_resumes_to_the_same_weights(backend, recipe, tmp_path, monkeypatch):
+    config = load_config(backend, recipe)
+    whole = load_file(trainer.train(config, tmp_path / "whole"))
+    real_step, steps = trainer._step, []
+
+    def dying_step(*arguments):
+        steps.append(arguments[3])
+        if len(steps) == 4:
+            raise KeyboardInterrupt
+        return real_step(*arguments)
+
+    monkeypatch.setattr(trainer, "_step", dying_step)
+    monkeypatch.setattr(trainer, "SAVE_EVERY_SECONDS", 0)
+    with pytest.raises(KeyboardInterrupt):
+        trainer.train(config, tmp_path / "killed")
+    resumed = load_file(trainer.train(config, tmp_path / "killed"))
+    assert steps == [0, 1, 2, 3, 3, 4, 5]
+    assert all(torch.equal(whole[name], resumed[name]) for name in whole)
+
+
+def test_a_time_budget_ends_the_run(recipe, tmp_path):
+    weights = trainer.train(load_config("series", recipe, steps=10**6), tmp_path / "run", 1e-9)
+    assert read_tensors(weights, FORMATS["series"])[1]["training"]["step"] == 1
+
+
+def test_never_overwrites_another_run(recipe, tmp_path):
+    weights = trainer.train(load_config("series", recipe, steps=1), tmp_path / "run")
+    kept = weights.read_bytes()
+    with pytest.raises(InputError, match=r"other settings \(seed\)"):
+        trainer.train(load_config("series", recipe, seed=9), tmp_path / "run")
+    (tmp_path / "run" / "checkpoint.safetensors").unlink()
+    with pytest.raises(InputError, match="no checkpoint"):
+        trainer.train(load_config("series", recipe), tmp_path / "run")
+    assert weights.read_bytes() == kept
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("stepz = 3", "Unknown setting stepz"),
+        ("steps = 0.5", "steps must be a whole number"),
+        ("[prior]\ngaps = 3", "gaps must be between 0 and 1"),
+        ("[network]\nwidth = 30", "multiple of"),
+        ("[frequencies]\noften = 1", "'often' is not a pandas frequency"),
+        ("steps = = 3", "not valid TOML"),
+    ],
+)
+def test_a_bad_config_is_named(text, cause, run_cli):
+    Path("bad.toml").write_text(text)
+    assert cause in run_cli("train", "--config", "bad.toml").error
+
+
+@pytest.mark.parametrize("backend", BACKENDS)
+def test_the_shipped_weights_come_from_the_whole_shipped_recipe(backend):
+    training = read_tensors(shipped_weights(backend), FORMATS[backend])[1]["training"]
+    config = load_config(backend)
+    assert training["config"] == config.as_dict()
+    assert training["step"] == config.steps
+
+
+def test_the_copula_loss_is_the_likelihood_of_what_the_paths_draw():
+    rng = np.random.default_rng(0)
+    loadings, forgetting, scores = (
+        rng.uniform(-0.4, 0.4, (5, 3)),
+        rng.random(5) + 0.3,
+        rng.normal(size=5),
+    )
+    tensors = [torch.tensor(x[None]).float() for x in (loadings, forgetting, scores)]
+    seen = torch.tensor([[True, True, False, True, True]])
+    loss = _copula_loss(
+        Prediction(None, *tensors[:2]), tensors[2] * seen, seen, torch.arange(1, 6)[None]
+    )
+    kept = seen[0].numpy()
+    matrix = correlation(loadings, np.exp(-forgetting))[kept][:, kept]
+    expected = norm.logpdf(scores[kept]).sum() - multivariate_normal(cov=matrix).logpdf(
+        scores[kept]
+    )
+    assert float(loss) == pytest.approx(expected, abs=0.02)
