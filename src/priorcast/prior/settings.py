@@ -57,7 +57,7 @@ class TableSettings(NamedTuple):
     carry_over: float = 0.06
     past_only: float = 0.1
     correlated: float = 0.3
-    missing: float = 0.06
+    missing: float = 0.09
 
 
 LINKS = 5

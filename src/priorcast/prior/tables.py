@@ -15,6 +15,7 @@ from priorcast.ruler import seasonal_features
 from priorcast.series.smoothing import cycle_trend
 
 MOST_RELEVANT = 8
+LATE_ROWS = 16
 
 
 class DrawnTable(NamedTuple):
@@ -149,4 +150,6 @@ def _correlate(
 
 def _lose_cells(rng: Generator, columns: np.ndarray, settings: TableSettings) -> None:
     for k in np.flatnonzero(rng.random(columns.shape[1]) < settings.missing):
-        columns[rng.random(len(columns)) < log_uniform(rng, 0.02, 0.5), k] = np.nan
+        # Some columns are whole until their last rows, like a plan that is not yet complete.
+        rows = columns if rng.random() < 0.6 else columns[-LATE_ROWS:]
+        rows[rng.random(len(rows)) < log_uniform(rng, 0.03, 0.6), k] = np.nan

@@ -70,8 +70,8 @@ def write_context(
 ) -> None:
     """Fill `recent` and `distant`, both with the origin first."""
     length = len(values)
-    level, near = levels.level[-1], typical_error(levels.log_errors, 1)
-    middle, far = typical_error(levels.log_errors, 8), typical_error(levels.log_errors, 64)
+    level, near = levels.level[-1], typical_error(levels.log_errors, 1.0)
+    middle, far = typical_error(levels.log_errors, 8.0), typical_error(levels.log_errors, 64.0)
     for age in range(min(length, RECENT_STEPS)):
         t = length - 1 - age
         if not math.isnan(values[t]):
@@ -143,7 +143,7 @@ def write_ahead(
     end_to_end, fitted, quick, slow, straight = _slopes(levels, warp)
     own_level = from_warped(level, warp)
     typical = level
-    reach = typical_error(levels.log_errors, 4)
+    reach = typical_error(levels.log_errors, 4.0)
     for t in range(max(0, length - 256), length):
         typical += clip(levels.averages[0, t] - typical, -reach, reach) / 12
 
@@ -158,7 +158,7 @@ def write_ahead(
         lead = leads[i]
         t = length - 1 + lead
         anchor[i] = level + levels.drift * lead + season[t]
-        unit[i] = typical_error(levels.log_errors, lead)
+        unit[i] = typical_error(levels.log_errors, float(lead))
         row = ahead[i]
         for k in range(SLOTS * KINDS):
             row[k] = departures[k, i]
@@ -194,7 +194,7 @@ def write_ahead(
         row[EXPERTS + 5] = math.log(trained_lead) / 1.5 - 2
         row[EXPERTS + 6] = 2 / math.sqrt(lead)
         row[EXPERTS + 7] = math.log(1 + 4 * trained_lead / length)
-        row[EXPERTS + 8] = math.log(typical_error(levels.log_errors, trained_lead))
+        row[EXPERTS + 8] = math.log(typical_error(levels.log_errors, float(trained_lead)))
         row[EXPERTS + 8] -= levels.log_errors[0]
 
 

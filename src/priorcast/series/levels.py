@@ -43,7 +43,7 @@ def fit_levels(remainder: np.ndarray) -> Levels:
     skills, weights = np.zeros(len(RATES)), np.zeros(len(RATES))
     best = math.inf
     for k in range(len(RATES)):
-        near, far = _miss(detrended, averages[k], 1), _miss(detrended, averages[k], 4)
+        near, far = _miss(detrended, averages[k], 1.0), _miss(detrended, averages[k], 4.0)
         skills[k] = math.log(near + far + SMALLEST_ERROR)
         best = min(best, skills[k])
     total = 0.0
@@ -60,19 +60,19 @@ def fit_levels(remainder: np.ndarray) -> Levels:
     log_errors = np.zeros(ERROR_LAGS)
     if count > 1:
         # A few points can line up by chance, so their errors are not taken at face value.
-        log_errors[0] = math.log(_miss(detrended, level, 1) + SMALLEST_ERROR + 2 / count**3)
+        log_errors[0] = math.log(_miss(detrended, level, 1.0) + SMALLEST_ERROR + 2 / count**3)
     growth = 0.5
     for k in range(1, ERROR_LAGS):
         growth = 0.5 * growth + 0.2
         if count >= 2 * 4**k:
-            measured = math.log(_miss(detrended, level, 4**k) + SMALLEST_ERROR)
+            measured = math.log(_miss(detrended, level, 4.0**k) + SMALLEST_ERROR)
             growth = clip((measured - log_errors[k - 1]) / math.log(4), 0.0, 1.0)
         log_errors[k] = log_errors[k - 1] + growth * math.log(4)
     return Levels(drift, detrended, averages, skills, weights, level, log_errors)
 
 
 @compiled
-def typical_error(log_errors: np.ndarray, lead: int) -> float:
+def typical_error(log_errors: np.ndarray, lead: float) -> float:
     """The level's usual miss `lead` steps ahead. Past the measured leads it keeps growing."""
     place = math.log(lead) / math.log(4)
     below = min(int(place), ERROR_LAGS - 2)
@@ -100,9 +100,9 @@ def _certain_drift(values: np.ndarray) -> float:
 
 
 @compiled
-def _miss(values: np.ndarray, level: np.ndarray, lag: int) -> float:
-    """The mean absolute error of `level` as a forecast `lag` steps ahead, recent steps first."""
-    length = len(values)
+def _miss(values: np.ndarray, level: np.ndarray, ahead: float) -> float:
+    """The mean absolute error of `level` as a forecast that many steps `ahead`, recency-weighted."""
+    length, lag = len(values), int(ahead)
     start = max(lag, length - min(SCORED_STEPS, 256 + 8 * lag))
     if start >= length:
         return 0.0

@@ -39,20 +39,18 @@ def fit_seasons(values: np.ndarray, clock: np.ndarray, given: np.ndarray, search
     removed = np.zeros((SLOTS, length))
     remainder = values.copy()
     used = 0
-    for slot in range(SLOTS):
-        if slot < len(given):
-            periods[slot] = given[slot]
-        elif search and slot < max(2, len(given) + 1):
-            periods[slot] = find_period(remainder, 2.5 if slot > 0 else 1.5)
-        if periods[slot] == 0:
-            break
-        used += 1
-        own = profiles[slot * KINDS : (slot + 1) * KINDS]
-        _refit(remainder, removed[slot], own, clock, periods[slot], False)
     # The second round sees each cycle with the others taken out.
-    for slot in range(used):
-        own = profiles[slot * KINDS : (slot + 1) * KINDS]
-        _refit(remainder, removed[slot], own, clock, periods[slot], True)
+    for rounds_done in range(2):
+        for slot in range(SLOTS):
+            if slot < len(given):
+                periods[slot] = given[slot]
+            elif search and rounds_done == 0 and slot < max(2, len(given) + 1):
+                periods[slot] = find_period(remainder, 2.5 if slot > 0 else 1.5)
+            if periods[slot] == 0:
+                break
+            used = slot + 1
+            own = profiles[slot * KINDS : (slot + 1) * KINDS]
+            _refit(remainder, removed[slot], own, clock, periods[slot], rounds_done > 0)
     weights, skills = _blend(values, remainder, profiles, periods[:used])
     return Seasons(periods, profiles, weights, skills)
 

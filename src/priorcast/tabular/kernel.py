@@ -31,7 +31,7 @@ SHARED_START = (
     *(0.04, 1.0, 1 / 200),
 )
 COLUMN_START = {
-    Role.COVARIATE: (OFF, OFF, OFF, OFF, 0.1, 0.05, 0.1, 0.02, 0.01, 0.1),
+    Role.COVARIATE: (OFF, OFF, OFF, OFF, 0.1, 0.05, 0.1, 0.02, 0.01, 0.05),
     Role.INDEX: (OFF, 0.05, OFF, OFF, OFF, OFF, 0.05, 0.01, OFF, OFF),
     Role.SHORT_CYCLE: (OFF, OFF, 1.5, 1.5, OFF, 0.4, 0.02, OFF, 0.01, OFF),
     Role.LONG_CYCLE: (OFF, OFF, 0.02, 0.1, OFF, 0.02, 0.02, OFF, OFF, OFF),
@@ -87,7 +87,9 @@ class Process:
         """Each row's own variance (B, M), with a floor that keeps single precision safe."""
         floor = 3e-5 * self.shared[:, SIZES].exp().sum(-1, keepdim=True)
         floor = floor + 1e-5 * self._basis(rows).square().sum(-1)
-        unknown = (rows.doubt * self.columns[:, None, :, DOUBTED]).sum(-1)
+        # An unknown cell adds its column's straight effect, and whatever more the network sets.
+        effects = self.columns[..., LINEAR] + self.columns[..., DOUBTED]
+        unknown = (rows.doubt * effects[:, None]).sum(-1)
         return (self.shared[:, NOISE, None] + 2 * loudness).exp() + unknown + floor
 
     def covariance(self, left: Rows, right: Rows, loud_left: Tensor, loud_right: Tensor) -> Tensor:

@@ -35,7 +35,7 @@ class Timelines:
         if 0 < panel.grid.cadence.step_seconds <= DAY:
             anchor = panel.anchors[series : series + 1]
             times = panel.grid.local_times(anchor, panel.origins[series] + leads)
-            weekdays = np.asarray(times.dayofweek)
+            weekdays = np.asarray(times.day_of_week)
         return Timeline(self.contexts[series], weekdays, panel.covariates, values, self.h)
 
 
