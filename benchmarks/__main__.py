@@ -6,7 +6,16 @@ from pathlib import Path
 
 from benchmarks.peers import PEERS
 
-NAMES = ("accuracy", "paths", "covariates", "ruler", "speed", "backtest_speed", "adapters")
+NAMES = (
+    "accuracy",
+    "paths",
+    "covariates",
+    "ruler",
+    "speed",
+    "backtest_speed",
+    "adapters",
+    "interfaces",
+)
 
 
 def main() -> None:

@@ -1,6 +1,8 @@
 """Fixtures for any test: small frames, and the command line run in this process."""
 
 import io
+import re
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -56,3 +58,16 @@ def series_frame():
         return pd.DataFrame({"unique_id": name, "ds": times, "y": values, **covariates})
 
     return make
+
+
+@pytest.fixture
+def run_guide(monkeypatch, tmp_path):
+    """Run a page's Python examples in an empty folder, and return the names that they define."""
+    monkeypatch.chdir(tmp_path)
+
+    def run(page):
+        names, text = {}, (Path(__file__).parents[1] / page).read_text("utf-8")
+        exec("\n".join(re.findall(r"```python\n(.*?)```", text, re.DOTALL)), names)
+        return names
+
+    return run

@@ -1,14 +1,19 @@
 import pickle
+from pathlib import Path
 
+import numpy as np
+import pandas as pd
 import pytest
 import torch
 from safetensors.torch import save_file
 
-from priorcast import InputError, SeriesPFN
+import priorcast
+from priorcast import InputError, SeriesPFN, TabularPFN
 from priorcast.tensor_files import read_tensors, write_tensors
 from priorcast.weights import FORMATS, shipped_weights
 
 SERIES = FORMATS["series"]
+FORMAT_1 = Path(__file__).parent / "format_1"  # tiny networks, trained for a few steps
 
 
 def truncated(path):
@@ -50,3 +55,15 @@ def test_a_wrong_file_gets_an_error_that_says_why(write, cause, tmp_path):
 @pytest.mark.parametrize("backend", FORMATS)
 def test_the_shipped_files_are_small_enough_for_a_wheel(backend):
     assert shipped_weights(backend).stat().st_size < 16e6
+
+
+@pytest.mark.parametrize("backend", [SeriesPFN, TabularPFN])
+def test_weights_and_pickles_of_format_1_forecast_as_they_did(backend):
+    """If this fails, the features or the network changed, and users' weights would break."""
+    stored = FORMAT_1 / backend.name
+    frame = pd.read_csv(FORMAT_1 / "history.csv")[["ds", "y", "x"][: 2 + (backend is TabularPFN)]]
+    expected = np.loadtxt(stored.with_suffix(".txt"))
+    pickled = pickle.loads(stored.with_suffix(".pickle").read_bytes())
+    for model in (backend(weights=stored.with_suffix(".safetensors")), pickled):
+        quantiles = priorcast.forecast(frame, 10, model=model).quantile_array([0.1, 0.5, 0.9])
+        assert quantiles[0] == pytest.approx(expected, abs=0.01)

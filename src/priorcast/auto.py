@@ -10,6 +10,7 @@ from priorcast.models import Advance
 from priorcast.panel import Panel
 from priorcast.series.model import SeriesPFN
 from priorcast.tabular.model import TabularPFN
+from priorcast.versioned_state import VersionedState
 
 # In standard errors of a covariate's correlation with the target. Below it, the tabular backend
 # would spend its time to agree with the series model.
@@ -18,10 +19,11 @@ EVEN_RATIO, SHARPNESS = 1.0, 5.0
 DECILE = int(np.searchsorted(KNOT_LEVELS, 0.1))
 
 
-class Auto:
+class Auto(VersionedState):
     """Chooses for each series from its own context. `Forecast.used` says what it chose."""
 
     name = "auto"
+    FORMAT_VERSION = 1
 
     def __init__(self, series: SeriesPFN | None = None, tabular: TabularPFN | None = None) -> None:
         self.series, self.tabular = series or SeriesPFN(), tabular or TabularPFN()

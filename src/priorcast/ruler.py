@@ -20,6 +20,7 @@ from priorcast.limits import checked_periods
 from priorcast.marginals import KNOT_SCORES
 from priorcast.models import Advance, warn_of_covariates
 from priorcast.panel import Panel
+from priorcast.versioned_state import VersionedState
 
 
 class LinearPosterior(NamedTuple):
@@ -56,7 +57,7 @@ def seasonal_features(
     return np.stack([np.ones(len(steps)), steps / trend_steps, *waves], -1)
 
 
-class ExactRuler:
+class ExactRuler(VersionedState):
     """The exact Bayesian regression on a line and sine waves, as a model.
 
     Nothing is estimated but the coefficients, so it is right only for data from its own prior.
@@ -70,6 +71,7 @@ class ExactRuler:
     """
 
     name = "ruler"
+    FORMAT_VERSION = 1
 
     def __init__(
         self,

@@ -16,6 +16,13 @@ class Format(NamedTuple):
     name: str
     version: int
 
+    def check(self, version: int, source: str) -> None:
+        if version > self.version:
+            raise InputError(
+                f"{source} has format version {version}, and this priorcast reads up to "
+                f"{self.version}. Upgrade priorcast."
+            )
+
 
 def write_tensors(
     path: Path, form: Format, tensors: dict[str, Tensor], details: dict[str, Any]
@@ -34,11 +41,7 @@ def read_tensors(path: Path, form: Format) -> tuple[dict[str, Tensor], dict[str,
             header = json.loads((file.metadata() or {}).get("priorcast", "{}"))
             if header.get("format") != form.name:
                 raise InputError(f"{path} is not a priorcast {form.name} file.")
-            if header["version"] > form.version:
-                raise InputError(
-                    f"{path} has format version {header['version']}, and this priorcast reads up "
-                    f"to {form.version}. Upgrade priorcast."
-                )
+            form.check(header["version"], str(path))
             # Copies, because the tensors would otherwise change along with the mapped file.
             names = file.keys()
             return {name: file.get_tensor(name).clone() for name in names}, header["details"]

@@ -1,4 +1,4 @@
-"""A format version for objects that darts and sktime save by pickling them."""
+"""A format version for the models, which users, darts and sktime save by pickling."""
 
 from typing import Any, ClassVar
 

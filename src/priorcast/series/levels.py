@@ -101,7 +101,7 @@ def _certain_drift(values: np.ndarray) -> float:
 
 @compiled
 def _miss(values: np.ndarray, level: np.ndarray, ahead: float) -> float:
-    """The mean absolute error of `level` as a forecast that many steps `ahead`, recency-weighted."""
+    """The mean absolute error of `level`, that many steps `ahead`. Recent steps count more."""
     length, lag = len(values), int(ahead)
     start = max(lag, length - min(SCORED_STEPS, 256 + 8 * lag))
     if start >= length:

@@ -9,7 +9,6 @@ import numpy as np
 import torch
 
 from priorcast.contexts import contexts_of, hold_constant
-from priorcast.devices import usable_device
 from priorcast.forecasts import Forecast
 from priorcast.limits import checked_periods
 from priorcast.marginals import KNOT_LEVELS
@@ -19,12 +18,13 @@ from priorcast.parallel import cores, in_parallel
 from priorcast.series import layout
 from priorcast.series.features import Context, Features, describe
 from priorcast.series.network import SeriesNetwork
-from priorcast.weights import load_network, shipped_network
+from priorcast.versioned_state import VersionedState
+from priorcast.weights import Weights
 
 TOKENS_A_BATCH = 1500  # keeps a batch's activations in the cache
 
 
-class SeriesPFN:
+class SeriesPFN(VersionedState):
     """A prior-data fitted network that forecasts each series from its own history.
 
     Args:
@@ -34,6 +34,7 @@ class SeriesPFN:
     """
 
     name = "series"
+    FORMAT_VERSION = 1
 
     def __init__(
         self,
@@ -42,9 +43,7 @@ class SeriesPFN:
         device: str | torch.device = "cpu",
     ) -> None:
         self.periods = checked_periods(season_length)
-        self.device = usable_device(device)
-        # The shipped network is shared by the process and left out of pickles.
-        self._own = None if weights is None else load_network(Path(weights), self.name, self.device)
+        self.weights = Weights(self.name, weights, device)
 
     def predict(self, panel: Panel, h: int, advance: Advance | None = None) -> Forecast:
         warn_of_covariates(panel, self.name)
@@ -53,7 +52,7 @@ class SeriesPFN:
     def predict_from_history(
         self, panel: Panel, h: int, advance: Advance | None = None
     ) -> Forecast:
-        network = self._own or shipped_network(self.name, self.device)
+        network = self.weights.network
         contexts, delays = contexts_of(panel, h, self.periods)
         knots = np.empty((len(panel), h, len(KNOT_LEVELS)))
         loadings = np.empty((len(panel), h, network.size.coefficients), np.float32)

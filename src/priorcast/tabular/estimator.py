@@ -9,14 +9,13 @@ import numpy as np
 from scipy.special import ndtri
 
 from priorcast import marginals
-from priorcast.devices import usable_device
 from priorcast.errors import InputError
 from priorcast.forecasts import DECILES, checked_shares
 from priorcast.limits import MOST_COVARIATES
 from priorcast.parallel import in_parallel
 from priorcast.tabular.regression import regress
 from priorcast.tabular.table import Table
-from priorcast.weights import load_network, shipped_network
+from priorcast.weights import Weights
 
 try:
     from sklearn.base import BaseEstimator, RegressorMixin
@@ -52,6 +51,7 @@ class PFNRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         # One order of rows makes the rounding the same, whatever order they came in.
         order = np.lexsort((*X.T, y))
         self.context_, self.target_ = X[order], np.asarray(y, float)[order]
+        self.weights_ = Weights("tabular", self.weights, self.device)
         return self
 
     def predict(self, X: Any) -> np.ndarray:
@@ -68,12 +68,8 @@ class PFNRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
     def _knots(self, X: Any) -> tuple[np.ndarray, float]:
         check_is_fitted(self)
         X = validate_data(self, X, dtype=float, ensure_all_finite="allow-nan", reset=False)
-        device = usable_device(self.device)
-        if self.weights is None:
-            network = shipped_network("tabular", device)
-        else:
-            network = load_network(Path(self.weights), "tabular", device)
-        if device.type != "mps":  # scikit-learn expects double precision, which Apple GPUs lack
+        network = self.weights_.network
+        if self.weights_.device.type != "mps":  # which lacks the precision scikit-learn expects
             network = copy.deepcopy(network).double()
         table = Table.plain(self.context_, self.target_, X)
         (answer,) = in_parallel(lambda one: regress(network, [one], joint=False), [table])

@@ -8,7 +8,6 @@ import numpy as np
 import torch
 
 from priorcast.contexts import hold_constant
-from priorcast.devices import usable_device
 from priorcast.errors import InputError
 from priorcast.forecasts import Forecast
 from priorcast.limits import checked_periods
@@ -21,13 +20,14 @@ from priorcast.tabular.regression import MOST_COEFFICIENTS, regress
 from priorcast.tabular.table import Table
 from priorcast.tabular.time_table import build_table
 from priorcast.tabular.timelines import CONTEXT_ROWS, Timelines
-from priorcast.weights import load_network, shipped_network
+from priorcast.versioned_state import VersionedState
+from priorcast.weights import Weights
 
 CELLS_A_BATCH = 300_000  # of the covariance matrices
 MOST_TABLES_A_BATCH = 64
 
 
-class TabularPFN:
+class TabularPFN(VersionedState):
     """A prior-data fitted network that forecasts from time features and covariates.
 
     Args:
@@ -38,6 +38,7 @@ class TabularPFN:
     """
 
     name = "tabular"
+    FORMAT_VERSION = 1
 
     def __init__(
         self,
@@ -52,8 +53,7 @@ class TabularPFN:
                 raise InputError("weights are for the built-in regressor; pass one or the other.")
         self.regressor = regressor
         self.periods = checked_periods(season_length)
-        self.device = usable_device(device)
-        self._own = None if weights is None else load_network(Path(weights), self.name, self.device)
+        self.weights = Weights(self.name, weights, device)
 
     def predict(self, panel: Panel, h: int, advance: Advance | None = None) -> Forecast:
         return self.predict_where(panel, h, -np.inf, advance)[1]
@@ -65,7 +65,7 @@ class TabularPFN:
         timelines = Timelines(panel, h, self.periods)
         joint = self.regressor is None or outside.is_joint(self.regressor)
         coefficients = min(h, MOST_COEFFICIENTS) if self.regressor is None else h * joint
-        network = self._own or shipped_network(self.name, self.device)
+        network = self.weights.network
 
         def forecast_batch(batch: np.ndarray) -> list[tuple[int, *tuple[np.ndarray, ...]]]:
             built = {i: build_table(timelines[i], CONTEXT_ROWS) for i in batch}
