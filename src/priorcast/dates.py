@@ -8,6 +8,7 @@ import pandas as pd
 
 from priorcast.errors import InputError
 
+ISO_DATE = r"\d{4}-\d\d-\d\d(?:[ T][\d:.]+)?"
 MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
 WEEKDAY = r"(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? "
 # Tells dates from numbers and words, without checking them. For use with any letter case.
@@ -61,7 +62,7 @@ def spell_dates(integers: np.ndarray) -> bool:
 def _parse_distinct(
     text: pd.Series, order: str | None, zone: str | None, name: Hashable
 ) -> pd.DatetimeIndex:
-    if text.str.fullmatch(r"\d{4}-\d\d-\d\d(?:[ T][\d:.]+)?").all():
+    if text.str.fullmatch(ISO_DATE).all():
         clock = pd.DatetimeIndex(pd.to_datetime(text, format="ISO8601", errors="coerce"))
         if not clock.hasnans:
             return clock

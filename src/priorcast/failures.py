@@ -29,6 +29,15 @@ class BadSeries(InputError):
         return InputError, self.args
 
 
+class EverySeriesFailed(InputError):
+    def __init__(self, failures: Failures) -> None:
+        super().__init__(f"Every series failed. {next(iter(failures.values()))}")
+        self.failures = failures
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return InputError, self.args
+
+
 def refuse(
     wrong: np.ndarray, ids: pd.Index, codes: np.ndarray | None, explain: Callable[[int], str]
 ) -> None:
@@ -65,4 +74,4 @@ def with_failures(
             ids = frame[id_col] if id_col in frame.columns else frame.index.get_level_values(id_col)
             frame = frame[~np.asarray(ids.isin(list(failures)))]
             if len(frame) == 0:
-                raise InputError(f"Every series failed. {next(iter(failures.values()))}") from error
+                raise EverySeriesFailed(failures) from error

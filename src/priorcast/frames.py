@@ -15,6 +15,7 @@ from priorcast.frame_kinds import Frame, to_pandas
 from priorcast.frequency import grid_for
 from priorcast.panel import Columns, Covariate, Panel
 from priorcast.placement import place_on_grid
+from priorcast.timegrid import TimeGrid
 
 
 def to_panel(
@@ -26,7 +27,7 @@ def to_panel(
     season_length: Any = None,
 ) -> Panel:
     """Validate a long frame. Columns beyond the main three are covariates, past-only by default."""
-    frame = _with_main_columns(frame, columns, "The data", [columns.time, columns.target])
+    frame = with_main_columns(frame, columns, "The data", [columns.time, columns.target])
     names = [name for name in frame.columns if name not in columns]
     if unknown := [name for name in known if name not in names]:
         raise InputError(f"known names {unknown[0]!r}, which is not a covariate. They are {names}.")
@@ -43,9 +44,8 @@ def to_panel(
     follows = codes[1:] == codes[:-1]
     _refuse_duplicates(follows & (ticks[1:] == ticks[:-1]), ids, codes, times, "")
     grid = grid_for(times, follows, freq)
-    anchors, steps, first, last = place_on_grid(
-        grid, times, ids, codes, len(names), freq is not None
-    )
+    told = freq is not None and not isinstance(freq, TimeGrid)
+    anchors, steps, first, last = place_on_grid(grid, times, ids, codes, len(names), told)
 
     offsets = np.concatenate([[0], np.cumsum(last - first + 1)])
     rows = (offsets[:-1] - first)[codes] + steps
@@ -90,7 +90,7 @@ def with_future(panel: Panel, future: Frame | None, h: int) -> Panel:
         return replace(panel, future=ahead)
     columns = panel.columns
     needed = [columns.time] + [columns.id] * (len(panel) > 1)
-    future = _with_main_columns(future, columns, "future", needed)
+    future = with_main_columns(future, columns, "future", needed)
     names = [covariate.name for covariate in panel.covariates]
     if unknown := [name for name in future.columns if name not in (*columns, *names)]:
         raise InputError(f"future has the column {unknown[0]!r}, which the history lacks.")
@@ -143,7 +143,7 @@ def _rows_ahead(
     return future, codes, times, places
 
 
-def _with_main_columns(
+def with_main_columns(
     frame: Frame, columns: Columns, label: str, needed: list[Hashable]
 ) -> pd.DataFrame:
     frame = to_pandas(frame, label, None if label == "future" else columns.target)

@@ -23,7 +23,10 @@ def grid_for(times: pd.Index, follows: np.ndarray, freq: Any) -> TimeGrid:
     """The grid of `times`, which are sorted within series and hold no duplicate.
 
     `follows[i]` says whether `times[i + 1]` belongs to the same series as `times[i]`.
+    `freq` may be the grid that was inferred for a larger frame, of which these are a part.
     """
+    if isinstance(freq, TimeGrid):
+        return TimeGrid(freq.freq, times.dtype)
     if isinstance(times, pd.PeriodIndex):
         return _period_grid(times, freq)
     if not isinstance(times, pd.DatetimeIndex):

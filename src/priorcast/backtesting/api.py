@@ -2,18 +2,26 @@
 
 from collections.abc import Hashable, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
 
 from priorcast.backtesting.contenders import resolve_contenders
 from priorcast.backtesting.issued import latest_issued
-from priorcast.backtesting.origins import origins_at, origins_by_count, reasons_to_skip
+from priorcast.backtesting.origins import (
+    Extent,
+    extent_of,
+    origins_at,
+    origins_by_count,
+    reasons_to_skip,
+)
 from priorcast.backtesting.outcomes import run_trial
 from priorcast.backtesting.result import Backtest, refuse_clashing_names
 from priorcast.backtesting.seasonal_naive import usual_season
 from priorcast.backtesting.trial import Trial, skipped_frame, warn_of_skipped
+from priorcast.clusters import backtests  # as a module, because it imports this package
+from priorcast.clusters.engines import engine_name
 from priorcast.errors import InputError
 from priorcast.failures import OnError, with_failures
 from priorcast.frame_kinds import Frame, kind_of, to_pandas
@@ -51,11 +59,13 @@ def backtest(
     target_col: Hashable = "y",
     on_error: OnError = "raise",
     progress: bool = True,
+    _whole: Extent | None = None,  # of all the data, where `df` is one worker's part of it
 ) -> Backtest:
     """Forecast every series from past origins, showing each model only what was visible there.
 
     Args:
-        df: A long frame of id, time and target. Other columns are covariates.
+        df: A long frame of id, time and target. Other columns are covariates. A Dask, Spark or
+            Ray frame is backtested on its cluster, and gives a `ClusterBacktest`.
         h: The number of steps scored in each window.
         n_windows: The number of origins, counted back from each series' end. By default up to 5,
             within the second half of the longest series.
@@ -77,6 +87,8 @@ def backtest(
 
     The other arguments are those of `forecast`.
     """
+    if engine_name(df):
+        return cast(Backtest, backtests.backtest_on_cluster(backtest, locals()))
     h, gap = checked_horizon(h), whole_number("gap", gap, least=0)
     reach = whole_number("h + gap", h + gap, most=MOST_STEPS_AHEAD)
     min_history = whole_number("min_history", min_history)
@@ -92,11 +104,12 @@ def backtest(
         id_col,
         on_error,
     )
+    longest, start, end = _whole or extent_of(panel)
     if cutoffs is None:
         step_size = h if step_size is None else whole_number("step_size", step_size)
-        origins = origins_by_count(panel, reach, n_windows, step_size)
+        origins = origins_by_count(panel, reach, n_windows, step_size, longest)
     elif n_windows is None and step_size is None:
-        origins = origins_at(panel, cutoffs)
+        origins = origins_at(panel, cutoffs, start, end)
     else:
         raise InputError("Give either cutoffs or n_windows and step_size, not both.")
     reasons = reasons_to_skip(panel, origins, gap, h, max_history, min_history)
@@ -124,7 +137,8 @@ def backtest(
     joint = joint or threshold is not None
     outcomes, failures = run_trial(trial, joint)
     skipped = skipped_frame(panel, origins, reasons, {usable[w]: f for w, f in failures.items()})
-    warn_of_skipped(skipped, len(origins))
+    if _whole is None:
+        warn_of_skipped(skipped, len(origins))
     kept = ~np.isin(np.arange(len(usable)), list(failures))
     return Backtest(
         trial.take(kept), outcomes.take(kept), skipped, joint, kind_of(df, columns), bad_series

@@ -1,7 +1,7 @@
 """Where each series is cut, and which of those cuts can be scored."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -37,9 +37,24 @@ class Origins:
         return self.ticks(panel, np.zeros(1, int))[:, 0]
 
 
-def origins_by_count(panel: Panel, reach: int, n_windows: int | None, step_size: int) -> Origins:
+class Extent(NamedTuple):
+    """All that the origins of one series depend on in the others."""
+
+    longest: int  # steps
+    start: int  # the earliest tick
+    end: int
+
+
+def extent_of(panel: Panel) -> Extent:
+    whole = Origins(np.arange(len(panel)), panel.lengths)
+    starts = Origins(whole.series, np.ones_like(whole.visible)).cutoffs(panel)
+    return Extent(int(panel.lengths.max()), int(starts.min()), int(whole.cutoffs(panel).max()))
+
+
+def origins_by_count(
+    panel: Panel, reach: int, n_windows: int | None, step_size: int, longest: int
+) -> Origins:
     """Windows `step_size` apart, the last of which ends with its series."""
-    longest = int(panel.lengths.max())
     if n_windows is None:
         n_windows = min(max((longest // 2 - reach) // step_size + 1, 1), USUAL_WINDOWS)
     n_windows = limits.whole_number("n_windows", n_windows)
@@ -53,15 +68,12 @@ def origins_by_count(panel: Panel, reach: int, n_windows: int | None, step_size:
     return Origins(np.repeat(np.arange(len(panel)), n_windows), visible.ravel())
 
 
-def origins_at(panel: Panel, cutoffs: Any) -> Origins:
+def origins_at(panel: Panel, cutoffs: Any, start: int, end: int) -> Origins:
     """A window for each series and cutoff. One between two steps sees up to the earlier step."""
     given = pd.Series(list(cutoffs) if pd.api.types.is_list_like(cutoffs) else [cutoffs])
     if given.empty:
         raise InputError("cutoffs is empty.")
     ticks = as_ticks(given.rename("cutoffs"), panel)
-    whole = Origins(np.arange(len(panel)), panel.lengths)
-    start = Origins(whole.series, np.ones_like(whole.visible)).cutoffs(panel).min()
-    end = whole.cutoffs(panel).max()
     if (outside := (ticks < start) | (ticks >= end)).any():
         first, last = map(describe, panel.grid.to_times(np.array([start, end])))
         raise InputError(

@@ -76,25 +76,12 @@ class Backtest:
     @in_callers_kind
     def scores(self, by: By = (), level: float = 80) -> pd.DataFrame:
         """Marginal scores. `coverage` and `width` are those of the central `level`% interval."""
-        (percent,) = checked_percents([level])
-        tables = {}
-        for m, model in enumerate(self.models):
-            steps = step_scores(self.outcomes, m, percent) | {"pit": self._pit[m]}
-            table = self._means(steps, by)
-            table["wql"] = table["loss"] / table["size"].where(table["size"] > 0)
-            tables[model,] = table[list(MARGINAL_SCORES)]
-        return self._stacked(tables, ["model"])
+        return marginal_scores(self.step_table("mean", by, level))
 
     @in_callers_kind
     def joint_scores(self, by: By = ()) -> pd.DataFrame:
         """Scores of whole paths: once joint, once with the same marginals drawn independently."""
-        tables = {}
-        for model, scores in zip(self.models, self._joint_by_window(), strict=True):
-            for paths, values in zip(PATH_KINDS, scores.transpose(1, 2, 0), strict=True):
-                if not np.isnan(values).all():  # a model with no joint paths
-                    named = dict(zip(JOINT_SCORES, values, strict=True))
-                    tables[model, paths] = self._means(named, by)
-        return self._stacked(tables, ["model", "paths"])
+        return self.joint_table("mean", by)
 
     @in_callers_kind
     def skill(self, baseline: str | None = None, score: str = "crps", by: By = ()) -> pd.DataFrame:
@@ -143,11 +130,7 @@ class Backtest:
     @in_callers_kind
     def calibration(self, by: By = ()) -> pd.DataFrame:
         """The share of truths below each decile, which is 0.1 for "0.1" and so on if calibrated."""
-        tables = {}
-        for model, pit in zip(self.models, self._pit, strict=True):
-            below = {str(q): np.where(np.isnan(pit), np.nan, pit <= q) for q in DECILES}
-            tables[model,] = self._means(below, by)
-        return self._stacked(tables, ["model"])
+        return self.calibration_table("mean", by)
 
     def plot(self, ids: Sequence[Hashable] | None = None, model: str | None = None) -> "Figure":
         """Fan charts of the last window of `ids` (by default six), with paths and the truth."""
@@ -189,6 +172,32 @@ class Backtest:
 
         write_report(self._in_pandas, Path(path))
 
+    # The tables behind the scores. `how` is "mean", or "sum" and "count" to pool several backtests.
+
+    def step_table(self, how: str, by: By, level: float) -> pd.DataFrame:
+        (percent,) = checked_percents([level])
+        tables = {}
+        for m, model in enumerate(self.models):
+            steps = step_scores(self.outcomes, m, percent) | {"pit": self._pit[m]}
+            tables[model,] = self._reduced(steps, how, by)
+        return self._stacked(tables, ["model"])
+
+    def joint_table(self, how: str, by: By) -> pd.DataFrame:
+        tables = {}
+        for model, scores in zip(self.models, self._joint_by_window(), strict=True):
+            for paths, values in zip(PATH_KINDS, scores.transpose(1, 2, 0), strict=True):
+                if not np.isnan(values).all():  # a model with no joint paths
+                    named = dict(zip(JOINT_SCORES, values, strict=True))
+                    tables[model, paths] = self._reduced(named, how, by)
+        return self._stacked(tables, ["model", "paths"])
+
+    def calibration_table(self, how: str, by: By) -> pd.DataFrame:
+        tables = {}
+        for model, pit in zip(self.models, self._pit, strict=True):
+            below = {str(q): np.where(np.isnan(pit), np.nan, pit <= q) for q in DECILES}
+            tables[model,] = self._reduced(below, how, by)
+        return self._stacked(tables, ["model"])
+
     @property
     def _in_pandas(self) -> "Backtest":
         """Pictures and the report read pandas frames, whatever the caller's kind."""
@@ -210,8 +219,8 @@ class Backtest:
 
     @cached_property
     def _pit(self) -> np.ndarray:
-        models = range(len(self.models))
-        return np.stack([step_pit(self.outcomes, m, self.trial.seed) for m in models])
+        part = self.trial.uniform_draws()
+        return np.stack([step_pit(self.outcomes, m, part) for m in range(len(self.models))])
 
     @cached_property
     def _cutoffs(self) -> pd.Index:
@@ -246,13 +255,14 @@ class Backtest:
                 raise InputError(f"These scores can be split by {allowed}; got by={name!r}.")
         return groups
 
-    def _means(self, values: dict[str, np.ndarray], by: By) -> pd.DataFrame:
-        """Averages of arrays (W, h) or (W,), indexed by the keys that `by` names."""
+    def _reduced(self, values: dict[str, np.ndarray], how: str, by: By) -> pd.DataFrame:
+        """Arrays (W, h) or (W,) reduced to a row a group, indexed by the keys that `by` names."""
         groups = self._groups(by, by_step=next(iter(values.values())).ndim == 2)
         table = pd.DataFrame({name: array.ravel() for name, array in values.items()})
         if not groups:
-            return table.mean().to_frame().T
-        return table.groupby(list(groups.values()), observed=True).mean().rename_axis(list(groups))
+            return table.agg(how).to_frame().T
+        split = table.groupby(list(groups.values()), observed=True)
+        return split.agg(how).rename_axis(list(groups))
 
     def _stacked(self, tables: dict[Any, pd.DataFrame], names: list[str]) -> pd.DataFrame:
         table = pd.concat(tables, names=names)
@@ -271,10 +281,26 @@ class Backtest:
         return pd.DataFrame({**keys, **values})
 
 
+def marginal_scores(means: pd.DataFrame) -> pd.DataFrame:
+    """The scores in a `step_table` of means."""
+    keys = means.columns.drop(["loss", "size", *MARGINAL_SCORES], errors="ignore")
+    wql = means["loss"] / means["size"].where(means["size"] > 0)
+    return means.assign(wql=wql)[[*keys, *MARGINAL_SCORES]]
+
+
 def refuse_clashing_names(columns: Columns) -> None:
     taken = {"model", "cutoff", "pit", *map(str, DECILES)}
     clashes = [name for name in columns if name in taken]
-    if columns.id in ("step", "paths", "reason", "skill", *MARGINAL_SCORES, *JOINT_SCORES):
+    if columns.id in (
+        "step",
+        "paths",
+        "reason",
+        "skill",
+        "loss",
+        "size",
+        *MARGINAL_SCORES,
+        *JOINT_SCORES,
+    ):
         clashes.append(columns.id)
     if clashes:
         raise InputError(f"Column {clashes[0]!r} has the name of a result column. Rename it.")

@@ -34,15 +34,14 @@ def step_scores(outcomes: Outcomes, model: int, percent: float) -> dict[str, np.
     }
 
 
-def step_pit(outcomes: Outcomes, model: int, seed: int) -> np.ndarray:
+def step_pit(outcomes: Outcomes, model: int, part: np.ndarray) -> np.ndarray:
     """The share (W, h) of each forecast that lay below its truth.
 
-    Where the truth itself had a share, as a count does, a random part of that is added, so that a
+    Where the truth itself had a share, as a count does, a random `part` of that is added, so that a
     calibrated forecast gives uniform values.
     """
     truth, quantiles = outcomes.truth, outcomes.quantiles[model]
     half = 0.5 * outcomes.counts[:, None]
     at_most = ndtr(marginals.scores_at(quantiles, (truth + half)[..., None]))[..., 0]
     at_least = ndtr(marginals.scores_at(-quantiles[..., ::-1], (half - truth)[..., None]))[..., 0]
-    part = np.random.default_rng(seed).random(truth.shape)
     return np.where(np.isnan(truth), np.nan, part * at_most + (1 - part) * (1 - at_least))

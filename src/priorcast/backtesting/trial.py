@@ -7,9 +7,11 @@ lies before it to the models.
 import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
+from pandas.util import hash_array
 
 from priorcast.backtesting.origins import Origins
 from priorcast.backtesting.predictions import Contender, Prediction
@@ -29,6 +31,15 @@ ModelFailures = dict[int, tuple[str, Exception]]  # by window: the model that fa
 
 class SkippedWindowsWarning(UserWarning):
     """Some windows of a backtest could not be scored. `Backtest.skipped` lists them."""
+
+
+class NothingToScore(InputError):
+    def __init__(self, skipped: pd.DataFrame) -> None:
+        super().__init__(f"No window can be scored. {_first_reasons(skipped)}")
+        self.skipped = skipped
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return InputError, self.args
 
 
 @dataclass(frozen=True)
@@ -56,6 +67,14 @@ class Trial:
         """Each window's cutoff, in steps from the earliest."""
         cutoffs = self.origins.cutoffs(self.panel)
         return self.panel.grid.steps_between(cutoffs.min(keepdims=True), cutoffs)
+
+    def uniform_draws(self) -> np.ndarray:
+        """One (W, h) for each scored step, from the seed and that step's own id and position."""
+        names = np.array([f"{self.seed} {name}" for name in self.panel.ids], object)
+        series = hash_array(names)[self.origins.series]
+        windows = hash_array(series + self.origins.visible.astype(np.uint64))
+        steps = windows[:, None] + self.leads.astype(np.uint64)
+        return np.asarray(hash_array(steps.ravel()).reshape(steps.shape) / 2.0**64)
 
     def last_windows(self) -> np.ndarray:
         """The position of each series' last window."""
@@ -127,7 +146,7 @@ def skipped_frame(
     )
     if len(windows) == len(origins):
         cause = next((error for _, error in failures.values()), None)
-        raise InputError(f"No window can be scored. {_first_reasons(frame)}") from cause
+        raise NothingToScore(frame) from cause
     return frame
 
 

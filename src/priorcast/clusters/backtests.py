@@ -1,0 +1,128 @@
+"""`ClusterBacktest`: a `Backtest` for each part, read as one."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import cached_property
+from operator import attrgetter, methodcaller
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from priorcast.backtesting.origins import Extent, Origins, extent_of
+from priorcast.backtesting.result import Backtest, By, marginal_scores
+from priorcast.backtesting.trial import NothingToScore, warn_of_skipped
+from priorcast.clusters.job import Job, local_only, run_job
+from priorcast.clusters.parts import Parts
+from priorcast.errors import InputError
+from priorcast.frame_kinds import Frame
+from priorcast.frames import to_panel
+from priorcast.panel import Columns
+
+FEW_SERIES = "Select some series, collect them into pandas, and backtest those."
+SHARED_KEYS = ("model", "paths", "cutoff", "step")  # of the rows that several parts add to
+
+
+class Note(NamedTuple):
+    scored: int  # windows
+    skipped: pd.DataFrame
+    specimen: Backtest | None
+
+
+class ClusterBacktest:
+    """What `backtest` returns for a Dask, Spark or Ray frame.
+
+    The methods are those of `Backtest`, and give frames of the same engine, in no fixed order.
+    """
+
+    def __init__(self, job: Job, specimen: Backtest, skipped: pd.DataFrame) -> None:
+        self._job, self._specimen, self._skipped = job, specimen, skipped
+        self.models, self.failures = specimen.models, job.failures
+
+    def __repr__(self) -> str:
+        return (
+            f"ClusterBacktest({sum(note.scored for note in self._job.notes)} windows, "
+            f"{len(self._skipped)} skipped, h={self._specimen.trial.h}, models={self.models})"
+        )
+
+    @cached_property
+    def forecasts(self) -> Frame:
+        return self._job.frame(attrgetter("forecasts"), self._specimen)
+
+    @cached_property
+    def skipped(self) -> Frame:
+        return self._job.distribute(self._skipped.astype({"reason": "string"}))
+
+    def pit(self) -> Frame:
+        return self._job.frame(methodcaller("pit"), self._specimen)
+
+    def scores(self, by: By = (), level: float = 80) -> Frame:
+        return self._means(lambda part, how: part.step_table(how, by, level), marginal_scores)
+
+    def joint_scores(self, by: By = ()) -> Frame:
+        return self._means(lambda part, how: part.joint_table(how, by))
+
+    def calibration(self, by: By = ()) -> Frame:
+        return self._means(lambda part, how: part.calibration_table(how, by))
+
+    skill = local_only("skill", "Compare the models' scores(), or collect scores('series').")
+    report = local_only("report", FEW_SERIES)
+    plot = plot_totals = plot_calibration = plot_steps = plot_models = local_only(
+        "A plot", FEW_SERIES
+    )
+
+    def _means(
+        self,
+        table: Callable[[Backtest, str], pd.DataFrame],
+        finish: Callable[[pd.DataFrame], pd.DataFrame] = pd.DataFrame,
+    ) -> Frame:
+        """A series' rows are whole within its part. Others are pooled from sums and counts."""
+        names = table(self._specimen, "mean").columns
+        if self._specimen.trial.panel.columns.id in names:
+            return self._job.frame(lambda part: finish(table(part, "mean")), self._specimen)
+        tallies = self._job.gather(lambda part: (table(part, "sum"), table(part, "count")))
+        keys = [name for name in names if name in SHARED_KEYS]
+        sums, counts = (
+            pd.concat(tables).groupby(keys, sort=False).sum()
+            for tables in zip(*tallies, strict=True)
+        )
+        return self._job.distribute(finish((sums / counts).reset_index()))
+
+
+def backtest_on_cluster(backtest: Callable[..., Backtest], options: dict[str, Any]) -> Any:
+    """Run the local `backtest` on each part. `options` are all of its arguments."""
+    if options["issued"] is not None:
+        raise InputError(f"issued is not supported on a cluster. {FEW_SERIES}")
+    options = options | {"progress": False}
+    df, on_error = options.pop("df"), options.pop("on_error")
+    columns = Columns(options["id_col"], options["time_col"], options["target_col"])
+    parts = Parts(df, [], columns)
+    if options["freq"] is None:
+        options["freq"] = parts.inferred_grid(on_error)
+
+    def measure(history: pd.DataFrame, _: Any) -> tuple[None, Extent]:
+        return None, extent_of(to_panel(history, columns, options["freq"]))
+
+    def work(history: pd.DataFrame, _: Any) -> tuple[Backtest | None, Note]:
+        try:
+            result = backtest(history, **options)
+        except NothingToScore as error:
+            return None, Note(0, error.skipped, None)
+        return result, Note(len(result.trial.origins), result.skipped, _first_window(result))
+
+    longest, starts, ends = zip(*run_job(parts, measure, on_error).notes, strict=True)
+    options["_whole"] = Extent(max(longest), min(starts), max(ends))
+    job = run_job(parts, work, on_error)
+    skipped = pd.concat([note.skipped for note in job.notes])
+    skipped = skipped.sort_values([columns.id, "cutoff"], ignore_index=True)
+    if not (specimens := [note.specimen for note in job.notes if note.scored]):
+        raise NothingToScore(skipped)
+    warn_of_skipped(skipped, len(skipped) + sum(note.scored for note in job.notes))
+    return ClusterBacktest(job, specimens[0], skipped)
+
+
+def _first_window(result: Backtest) -> Backtest:
+    trial, first = result.trial, np.arange(len(result.trial.origins)) == 0
+    series, visible = trial.origins.series[first], trial.origins.visible[first]
+    trial = replace(trial, panel=trial.panel.take(series), origins=Origins(0 * series, visible))
+    return Backtest(trial, result.outcomes.take(first), result.skipped[:0], joint=False)

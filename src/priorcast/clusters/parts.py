@@ -1,0 +1,134 @@
+"""Dealing whole series into parts, and settling the frequency that all the parts share."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from priorcast.clusters.engines import Engine, engine_name
+from priorcast.dates import ISO_DATE
+from priorcast.errors import InputError
+from priorcast.failures import OnError, with_failures
+from priorcast.frame_kinds import Frame
+from priorcast.frames import to_panel, with_main_columns
+from priorcast.panel import Columns
+from priorcast.timegrid import TimeGrid
+
+ROWS_A_PART = 250_000  # seconds of work, and paths that fit a worker's memory
+PARTS_A_SLOT = 2  # at least, so that uneven parts still keep the workers busy
+ROWS_FOR_FREQUENCY = 1_000_000
+# A piece is the rows that one batch of one input gives to one part.
+PIECES = pa.schema({"part": pa.int64(), "input": pa.int64(), "rows": pa.binary()})
+
+
+@dataclass(frozen=True)
+class Reader:
+    """What a worker needs to read the caller's rows."""
+
+    columns: Columns
+    zone: str | None
+
+    def hashes(self, table: pa.Table) -> np.ndarray:
+        """Of each row's id: the same in every process, and for every width of integer."""
+        ids = table[self.columns.id]
+        if ids.null_count:
+            raise InputError(f"Column {self.columns.id!r} has a row with no series id.")
+        codes, distinct = pd.factorize(ids.to_pandas())
+        return np.asarray(pd.util.hash_array(np.asarray(distinct.astype(str), object))[codes])
+
+    def pieces(self, table: pa.Table, position: int, parts: int) -> Iterator[pa.Table]:
+        owners = pd.Series(self.hashes(table) % np.uint64(parts))
+        for part, rows in owners.groupby(owners).indices.items():
+            packed = pa.BufferOutputStream()
+            with pa.ipc.new_stream(packed, table.schema) as writer:
+                writer.write(table.take(rows))
+            yield pa.table([[part], [position], [packed.getvalue().to_pybytes()]], schema=PIECES)
+
+    def joined(self, pieces: pa.Table, position: int) -> pa.Table | None:
+        """One input's rows in a part, if it has any there."""
+        own = pieces.filter(pc.field("input") == position)["rows"].to_pylist()
+        tables = [pa.ipc.open_stream(rows).read_all() for rows in own]
+        return self.readable(pa.concat_tables(tables)) if tables else None
+
+    def readable(self, table: pa.Table) -> pa.Table:
+        times = table[self.columns.time]
+        if pa.types.is_string(times.type) or pa.types.is_large_string(times.type):
+            # Other spellings are told apart by the whole column, which no worker sees.
+            odd = times.filter(pc.invert(pc.match_substring_regex(times, f"^{ISO_DATE}$")))
+            if len(odd):
+                raise InputError(
+                    f"Column {self.columns.time!r}: on a cluster, dates as text must be like "
+                    f"'2024-01-31' or '2024-01-31 09:00'; got {odd[0].as_py()!r}. Convert them."
+                )
+        return table if self.zone is None else table.cast(_in_zone(table.schema, self.zone))
+
+
+class Parts:
+    """The caller's frames, regrouped so that a part holds all rows of its series in each."""
+
+    def __init__(self, df: Frame, futures: list[Frame], columns: Columns) -> None:
+        self.engine = engine = Engine(df)
+        self.reader = Reader(columns, engine.zone)
+        self._history = self._checked(df, "The data", list(columns))
+        ahead = [self._checked(one, "future", list(columns[:2])) for one in futures]
+        self.inputs = [self._history, *ahead]
+        self._rows = engine.count(self._history)
+        if self._rows == 0:
+            raise InputError("The data has no rows.")
+        self.count = max(math.ceil(self._rows / ROWS_A_PART), PARTS_A_SLOT * engine.slots)
+
+    def pieces(self) -> Frame:
+        """A frame of `PIECES`. Input 0 is the history, and the futures follow."""
+        reader, count = self.reader, self.count
+
+        def dealt(position: int, frame: Frame) -> Frame:
+            return self.engine.map(
+                frame, lambda table: reader.pieces(table, position, count), PIECES
+            )
+
+        return self.engine.union([dealt(*one) for one in enumerate(self.inputs)])
+
+    def inferred_grid(self, on_error: OnError) -> TimeGrid:
+        """From the series whose ids hash lowest, which no partitioning of the frame changes."""
+        reader, columns = self.reader, self.reader.columns
+        limit = 2.0**64 * ROWS_FOR_FREQUENCY / self._rows
+
+        def sampled(table: pa.Table) -> Iterator[pa.Table]:
+            table = table.select(columns).filter(pc.is_valid(table[columns.id]))
+            hashes = reader.hashes(table).astype(float)
+            # The very lowest is always kept, in case a few long series all miss the limit.
+            yield table.filter(hashes <= max(limit, hashes.min(initial=2.0**64)))
+
+        collected = pa.concat_tables(self.engine.gather(self._history, sampled))
+        sample = reader.readable(pa.concat_tables(sampled(collected)))
+        return with_failures(lambda df: to_panel(df, columns), sample, columns.id, on_error)[0].grid
+
+    def _checked(self, frame: Frame, label: str, needed: list[Any]) -> Frame:
+        if engine_name(frame) is None:
+            frame = with_main_columns(frame, self.reader.columns, label, needed)
+            frame = pa.Table.from_pandas(frame, preserve_index=False)
+        elif engine_name(frame) != self.engine.name:
+            raise InputError(
+                f"{label} must be a local frame or, like the data, {self.engine.name}."
+            )
+        frame = self.engine.adopt(frame, needed)
+        names = self.engine.schema(frame).names
+        if missing := [name for name in needed if name not in names]:
+            raise InputError(
+                f"{label} has no column {missing[0]!r}; it has {names[:20]}. On a cluster, even "
+                "one series needs an id. Name the columns with id_col, time_col and target_col."
+            )
+        return frame
+
+
+def _in_zone(schema: pa.Schema, zone: str) -> pa.Schema:
+    """`schema` with its timestamps in `zone`. Casting to it keeps the instants."""
+    return pa.schema(
+        field.with_type(pa.timestamp("us", zone)) if pa.types.is_timestamp(field.type) else field
+        for field in schema
+    )
