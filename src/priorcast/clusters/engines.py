@@ -38,9 +38,6 @@ class Engine:
             _require_client()
         self._engine = import_module("fugue.execution").make_execution_engine(infer_by=[frame])
         self.slots: int = self._engine.get_current_parallelism()
-        # Spark's timestamps are instants, and their calendar is that of the session's zone.
-        is_spark = self.name == "spark"
-        self.zone = frame.sparkSession.conf.get("spark.sql.session.timeZone") if is_spark else None
 
     def adopt(self, frame: Frame, wanted: Collection[Hashable] = ()) -> Frame:
         """A frame of this engine, or a local Arrow table, in a form that Fugue accepts."""
@@ -49,9 +46,6 @@ class Engine:
             frame = frame.reset_index(drop=frame.index.name not in {*wanted} - {*frame.columns})
             categories = frame.select_dtypes("category").dtypes.items()
             return frame.astype({name: dtype.categories.dtype for name, dtype in categories})
-        if self.name == "spark" and isinstance(frame, pa.Table):
-            # Fugue would drop the timestamps' zone.
-            return self._engine.spark_session.createDataFrame(frame)
         return self._engine.to_df(self._api.as_fugue_df(frame)).native
 
     def schema(self, frame: Frame) -> pa.Schema:

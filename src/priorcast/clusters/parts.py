@@ -31,7 +31,6 @@ class Reader:
     """What a worker needs to read the caller's rows."""
 
     columns: Columns
-    zone: str | None
 
     def hashes(self, table: pa.Table) -> np.ndarray:
         """Of each row's id: the same in every process, and for every width of integer."""
@@ -53,9 +52,9 @@ class Reader:
         """One input's rows in a part, if it has any there."""
         own = pieces.filter(pc.field("input") == position)["rows"].to_pylist()
         tables = [pa.ipc.open_stream(rows).read_all() for rows in own]
-        return self.readable(pa.concat_tables(tables)) if tables else None
+        return self.checked(pa.concat_tables(tables)) if tables else None
 
-    def readable(self, table: pa.Table) -> pa.Table:
+    def checked(self, table: pa.Table) -> pa.Table:
         times = table[self.columns.time]
         if pa.types.is_string(times.type) or pa.types.is_large_string(times.type):
             # Other spellings are told apart by the whole column, which no worker sees.
@@ -65,7 +64,7 @@ class Reader:
                     f"Column {self.columns.time!r}: on a cluster, dates as text must be like "
                     f"'2024-01-31' or '2024-01-31 09:00'; got {odd[0].as_py()!r}. Convert them."
                 )
-        return table if self.zone is None else table.cast(_in_zone(table.schema, self.zone))
+        return table
 
 
 class Parts:
@@ -73,7 +72,7 @@ class Parts:
 
     def __init__(self, df: Frame, futures: list[Frame], columns: Columns) -> None:
         self.engine = engine = Engine(df)
-        self.reader = Reader(columns, engine.zone)
+        self.reader = Reader(columns)
         self._history = self._checked(df, "The data", list(columns))
         ahead = [self._checked(one, "future", list(columns[:2])) for one in futures]
         self.inputs = [self._history, *ahead]
@@ -105,7 +104,7 @@ class Parts:
             yield table.filter(hashes <= max(limit, hashes.min(initial=2.0**64)))
 
         collected = pa.concat_tables(self.engine.gather(self._history, sampled))
-        sample = reader.readable(pa.concat_tables(sampled(collected)))
+        sample = reader.checked(pa.concat_tables(sampled(collected)))
         return with_failures(lambda df: to_panel(df, columns), sample, columns.id, on_error)[0].grid
 
     def _checked(self, frame: Frame, label: str, needed: list[Any]) -> Frame:
@@ -124,11 +123,3 @@ class Parts:
                 "one series needs an id. Name the columns with id_col, time_col and target_col."
             )
         return frame
-
-
-def _in_zone(schema: pa.Schema, zone: str) -> pa.Schema:
-    """`schema` with its timestamps in `zone`. Casting to it keeps the instants."""
-    return pa.schema(
-        field.with_type(pa.timestamp("us", zone)) if pa.types.is_timestamp(field.type) else field
-        for field in schema
-    )
