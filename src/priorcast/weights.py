@@ -1,5 +1,6 @@
 """Saving and loading the backends' networks."""
 
+import threading
 from dataclasses import asdict
 from functools import cache
 from pathlib import Path
@@ -20,6 +21,8 @@ NETWORKS: dict[str, tuple[Any, Any]] = {
 }
 # A version covers the features too: weights mean nothing without the inputs they were fed.
 FORMATS = {"series": Format("series weights", 1), "tabular": Format("tabular weights", 1)}
+
+_loading = threading.Lock()
 
 
 def save_network(path: Path, backend: str, network: Any, training: dict[str, Any]) -> None:
@@ -77,7 +80,8 @@ class Weights(VersionedState):
 
     @property
     def network(self) -> Any:
-        return shipped_network(self.backend, self.device) if self._own is None else self._own
+        with _loading:  # or each thread of a worker that starts cold would load a copy
+            return shipped_network(self.backend, self.device) if self._own is None else self._own
 
     def __getstate__(self) -> dict[str, Any]:
         state = super().__getstate__() | {"attributes": {"backend": self.backend}}
