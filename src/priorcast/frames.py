@@ -38,10 +38,8 @@ def to_panel(
         )
     codes, ids = _series_codes(frame, columns)
     times = as_times(frame[columns.time], ids, codes)
-    ticks = times.asi8 if isinstance(times, pd.DatetimeIndex | pd.PeriodIndex) else times.to_numpy()
-    if (order := _sorting(codes, ticks)) is not None:
-        frame, codes, times, ticks = frame.take(order), codes[order], times[order], ticks[order]
-    follows = codes[1:] == codes[:-1]
+    frame, codes, times = _sorted(frame, [columns.target, *names], codes, times)
+    ticks, follows = _ticks(times), codes[1:] == codes[:-1]
     _refuse_duplicates(follows & (ticks[1:] == ticks[:-1]), ids, codes, times, "")
     grid = grid_for(times, follows, freq)
     told = freq is not None and not isinstance(freq, TimeGrid)
@@ -183,12 +181,19 @@ def _series_codes(frame: pd.DataFrame, columns: Columns) -> tuple[np.ndarray, pd
     return codes, ids
 
 
-def _sorting(codes: np.ndarray, ticks: np.ndarray) -> np.ndarray | None:
-    """The rows by series and then time, or None if that is how they lie."""
-    moves = codes[1:] - codes[:-1]
+def _ticks(times: pd.Index) -> np.ndarray:
+    return np.asarray(times.asi8 if isinstance(times, pd.DatetimeIndex | pd.PeriodIndex) else times)
+
+
+def _sorted(
+    frame: pd.DataFrame, wanted: list[Hashable], codes: np.ndarray, times: pd.Index
+) -> tuple[pd.DataFrame, np.ndarray, pd.Index]:
+    """The rows by series and then time. To save memory, only the `wanted` columns are copied."""
+    ticks, moves = _ticks(times), codes[1:] - codes[:-1]
     if ((moves > 0) | ((moves == 0) & (ticks[1:] >= ticks[:-1]))).all():
-        return None
-    return np.lexsort((ticks, codes))
+        return frame, codes, times
+    order = np.lexsort((ticks, codes))
+    return frame[wanted].take(order).reset_index(drop=True), codes[order], times[order]
 
 
 def _refuse_duplicates(
