@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 # What reads the user's data is tested on both major versions of pandas.
 PANDAS_3 := .venv/pandas3
-INPUT_TESTS := tests/files tests/commands/test_forecast.py \
+INPUT_TESTS := tests/backtesting/test_origins.py tests/backtesting/test_issued.py tests/files tests/commands/test_forecast.py \
 	$(patsubst %,tests/test_%.py,dates failures frame_kinds frames frequency placement)
 
 .PHONY: demo test test-pandas3 lint

@@ -14,7 +14,7 @@ from priorcast.versioned_state import VersionedState
 
 # In standard errors of a covariate's correlation with the target. Below it, the tabular backend
 # would spend its time to agree with the series model.
-LEAST_SIGNAL = 2.0
+LEAST_SIGNAL = 2.3
 EVEN_RATIO, SHARPNESS = 1.0, 5.0
 DECILE = int(np.searchsorted(KNOT_LEVELS, 0.1))
 

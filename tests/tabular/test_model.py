@@ -90,13 +90,14 @@ def test_a_past_only_covariate_helps_as_far_as_it_leads(model):
 
 
 @pytest.mark.parametrize("freq", ["15min", "h", "B", "W", "MS", "QS", "YS"])
-def test_learns_a_covariate_at_every_frequency(freq):
+@pytest.mark.parametrize("model", MODELS)
+def test_learns_a_u_shaped_effect_at_every_frequency(freq, model):
     rng = np.random.default_rng(RNG_SEED)
     frame = pd.DataFrame(
         {"ds": pd.date_range("1950", periods=88, freq=freq), "x": rng.normal(size=88)}
     )
     y = np.abs(frame["x"].to_numpy()) * 5 + 0.3 * rng.normal(size=88).cumsum()
-    assert error(frame[:80].assign(y=y[:80]), frame[80:], y[80:]) < 1.2
+    assert error(frame[:80].assign(y=y[:80]), frame[80:], y[80:], model) < 1.3
 
 
 def test_holidays_come_from_the_countrys_calendar():

@@ -16,6 +16,7 @@ from pandas.util import hash_array
 from priorcast.backtesting.origins import Origins
 from priorcast.backtesting.predictions import Contender, Prediction
 from priorcast.cells import describe
+from priorcast.cuts import bounded_batches
 from priorcast.errors import InputError
 from priorcast.holiday_calendar import with_holidays
 from priorcast.models import Advance
@@ -23,7 +24,6 @@ from priorcast.panel import Panel
 from priorcast.scores import seasonal_scale
 from priorcast.thresholds import Threshold
 
-VALUES_A_BATCH = 4_000_000
 VALUES_A_STEP_AHEAD = 64  # what a forecast of one step holds while it is made
 
 ModelFailures = dict[int, tuple[str, Exception]]  # by window: the model that failed, and how
@@ -91,10 +91,11 @@ class Trial:
         """
         order = np.argsort(self.origins.cutoffs(self.panel), kind="stable")
         reach = self.gap + self.h
-        rows = np.minimum(self.origins.visible[order], self.max_history or np.inf) + reach
-        sizes = rows * (1 + len(self.panel.covariates)) + reach * VALUES_A_STEP_AHEAD
-        ends = np.flatnonzero(np.diff(np.cumsum(sizes) // VALUES_A_BATCH)) + 1
-        for windows in np.split(order, ends):
+        visible = self.origins.visible[order]
+        for batch in bounded_batches(
+            self.panel, visible, reach, self.max_history, VALUES_A_STEP_AHEAD
+        ):
+            windows = order[batch]
             origins = self.origins.take(windows)
             seen, truth = self.panel.cut(origins.series, origins.visible, reach, self.max_history)
             covariates = list(seen.covariates)

@@ -42,14 +42,17 @@ def carried_forward(values: np.ndarray, history: int) -> tuple[np.ndarray, np.nd
 
 
 @compiled
-def news(values: np.ndarray) -> np.ndarray:
-    """What each value adds to the one before, with unit length and spikes pulled in."""
+def news(values: np.ndarray, whitening: float) -> np.ndarray:
+    """What each value adds to the one before, with unit length and spikes pulled in.
+
+    With `whitening` 0 in place of 1, the value before is ignored.
+    """
     count, total = 0, 0.0
     for value in values:
         if not math.isnan(value):
             count, total = count + 1, total + value
     centred = values - total / max(count, 1)
-    keep = persistence(centred)
+    keep = whitening * persistence(centred)
     changes = np.zeros(len(values))
     for t in range(1, len(values)):
         changes[t] = centred[t] - keep * centred[t - 1]
@@ -65,6 +68,19 @@ def lag_strengths(target_news: np.ndarray, column_news: np.ndarray) -> np.ndarra
     padding = np.zeros(min(LONGEST_LAG, length // 4))
     products = np.correlate(np.concatenate([target_news, padding]), column_news)
     return np.asarray(np.abs(products) * math.sqrt(np.count_nonzero(target_news)))
+
+
+def link_strength(target: np.ndarray, column: np.ndarray) -> float:
+    """The clearest link at lag 0, in standard errors: changes or levels, straight or U-shaped."""
+    strength = 0.0
+    for shape in (column, np.abs(column)):
+        for whitening in (1.0, 0.0):
+            ours, theirs = news(target, whitening), news(shape, whitening)
+            # Two slow series have fewer independent points than steps.
+            shared = persistence(ours) * persistence(theirs)
+            points = np.count_nonzero(ours) * (1 - shared) / (1 + shared)
+            strength = max(strength, abs(dot(ours, theirs)) * math.sqrt(points))
+    return strength
 
 
 def leading_lags(strengths: np.ndarray, most: int) -> list[int]:

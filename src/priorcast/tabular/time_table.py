@@ -12,7 +12,7 @@ from priorcast.cycles import DAY
 from priorcast.panel import Covariate
 from priorcast.series.channels import split_season
 from priorcast.series.features import Context, seasons_of
-from priorcast.tabular.lags import carried_forward, lag_strengths, leading_lags, news
+from priorcast.tabular.lags import carried_forward, lag_strengths, leading_lags, link_strength, news
 from priorcast.tabular.table import Role, Table, standardised
 
 MOST_LEVELS = 16  # of a categorical covariate; rarer ones count as one
@@ -92,16 +92,18 @@ def _kept_steps(observed: np.ndarray, rows: int) -> np.ndarray:
 def _covariate_columns(timeline: Timeline, remainder: np.ndarray) -> tuple[list[Column], float]:
     """Known covariates as they are, and any covariate at the lags where it leads the target."""
     length = len(remainder)
-    target_news = news(remainder)
+    target_news = news(remainder, 1.0)
     columns, signal = [], 0.0
     for name, known, values in _numeric_views(timeline):
         scaled, varies = standardised(values[:, None], length)
         if not varies[0]:
             continue
         filled, doubt = carried_forward(scaled[:, 0], length)
-        strengths = lag_strengths(target_news, news(scaled[:length, 0]))
+        strengths = lag_strengths(target_news, news(scaled[:length, 0], 1.0))
         lags = ([0] if known else []) + leading_lags(strengths, 1 if known else 2)
         signal = max(signal, strengths[lags].max(initial=0))
+        if known:
+            signal = max(signal, link_strength(remainder, scaled[:length, 0]))
         for lag in lags:
             shifted = (np.pad(filled, (lag, 0)), np.pad(doubt, (lag, 0), constant_values=1))
             label = f"{name}_lag{lag}" if lag else name
