@@ -14,6 +14,12 @@ def happens(rng: Generator, chance: float) -> bool:
 
 
 @compiled
+def maybe(rng: Generator, chance: float) -> bool:
+    """Like `happens`, but a chance of 0 draws nothing, so it leaves all later draws the same."""
+    return chance > 0 and happens(rng, chance)
+
+
+@compiled
 def between(rng: Generator, low: float, high: float) -> float:
     return low + (high - low) * rng.random()
 

@@ -40,6 +40,23 @@ def link_multiplicative(rng: Generator, latent: np.ndarray, history: int, tempo:
 
 
 @compiled
+def saturate(rng: Generator, values: np.ndarray, history: int, tempo: Tempo) -> None:
+    """Markets fill up: past some level, growth that compounded goes on in a straight line."""
+    rate = min(1.0, 15 / tempo.memory) ** 1.5  # follows the trend, but not a yearly season
+    trend = np.empty(len(values))
+    level = highest = math.log(values[0] + 1e-300)
+    for t in range(len(values)):
+        level += rate * (math.log(values[t] + 1e-300) - level)
+        trend[t] = level
+        if t < history:
+            highest = max(highest, level)
+    knee, firmness = highest + between(rng, -0.8, 0.4), between(rng, 1.0, 3.0)
+    for t in range(len(values)):
+        excess = max(trend[t] - knee, 0.0)
+        values[t] *= math.exp(math.log1p(firmness * excess) / firmness - excess)
+
+
+@compiled
 def link_counts(rng: Generator, latent: np.ndarray, history: int) -> None:
     """Visits and spare parts: negative-binomial counts, sometimes in rare lumps."""
     mean, spread = mean_and_spread(latent[:history])

@@ -16,6 +16,9 @@ class PriorSettings(NamedTuple):
     drift: float = 0.85
     changing_slope: float = 0.55
     slope_breaks: float = 0.4
+    steady_growth: float = 0.65
+    saturation: float = 0.7
+    turning_point: float = 0.4
     level_shifts: float = 0.25
     swell: float = 0.3
     long_memory: float = 0.4

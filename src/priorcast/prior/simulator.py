@@ -8,7 +8,7 @@ from numpy.random import Generator
 from priorcast.compiled import compiled
 from priorcast.cycles import DAY, MONTH
 from priorcast.prior import noise, observation, seasonality, trend
-from priorcast.prior.chance import between, happens, normal, size_between
+from priorcast.prior.chance import between, happens, maybe, normal, size_between
 from priorcast.prior.settings import PriorSettings, Tempo
 
 
@@ -63,6 +63,8 @@ def simulate_latent(
     trend.add_wander(rng, latent, quiet * lasting, volatility, tempo)
     noise.add_noise(rng, latent, quiet * passing, volatility)
     if quiet == 1.0:
+        if maybe(rng, settings.turning_point):
+            trend.add_turning_point(rng, latent, history, tempo)
         if happens(rng, settings.swell):
             trend.add_swell(rng, latent, tempo)
         if happens(rng, settings.long_memory * tempo.rough):
@@ -165,6 +167,8 @@ def observe(
             observation.link_additive(rng, latent, history)
         elif link < counts + positive:
             observation.link_multiplicative(rng, latent, history, tempo)
+            if maybe(rng, settings.saturation):
+                observation.saturate(rng, latent, history, tempo)
         else:
             observation.link_shifted(rng, latent, history, link < counts + positive + censored)
         if happens(rng, settings.ceiling * tempo.rough):

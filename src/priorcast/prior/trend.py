@@ -6,7 +6,7 @@ import numpy as np
 from numpy.random import Generator
 
 from priorcast.compiled import compiled
-from priorcast.prior.chance import between, happens, meander, normal, shocks, size_between
+from priorcast.prior.chance import between, happens, maybe, meander, normal, shocks, size_between
 from priorcast.prior.settings import PriorSettings, Tempo
 
 
@@ -48,7 +48,10 @@ def add_growth(
     variation = 0.0
     if happens(rng, settings.changing_slope):
         variation = (0.5 * typical + 0.5 * abs(drift)) * size_between(rng, 0.2, 1.5)
-    slope = meander(rng, length, tempo.memory * size_between(rng, 0.08, 2.0), False)
+    # Most booms and slumps pass, and the long-run drift returns.
+    steady = maybe(rng, settings.steady_growth)
+    spell = tempo.memory * size_between(rng, 0.08, 0.3 if steady else 2.0)
+    slope, usual = meander(rng, length, spell, False), drift
     hazard = 0.0
     if happens(rng, settings.slope_breaks):
         hazard = size_between(rng, 0.4, 3.0) / max(history, 16)
@@ -56,8 +59,22 @@ def add_growth(
     for t in range(length):
         if hazard > 0 and happens(rng, hazard):
             drift = 0.4 * drift + (typical + 0.5 * abs(drift)) * (0.25 + 0.8 * normal(rng))
-        drift *= maturing
+        drift, usual = drift * maturing, usual * maturing
+        if steady:
+            drift += (usual - drift) / (1 + spell)
         level += drift + variation * slope[t]
+        latent[t] += level
+
+
+@compiled
+def add_turning_point(rng: Generator, latent: np.ndarray, history: int, tempo: Tempo) -> None:
+    """People forecast series that have behaved so far, so futures turn more than histories do."""
+    turn = history + int(between(rng, -1.0, tempo.horizon / 3))
+    slope = 1.3 * tempo.drift * normal(rng)
+    level = 0.0
+    for t in range(turn, len(latent)):
+        level += slope
+        slope *= 1 - 1 / tempo.memory
         latent[t] += level
 
 
