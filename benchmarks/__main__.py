@@ -25,6 +25,7 @@ def main() -> None:
     parser.add_argument("--models", nargs="*", default=["auto", "series", "tabular"])
     parser.add_argument("--peers", nargs="*", choices=PEERS, default=PEERS, help="for accuracy")
     parser.add_argument("--chronos", action="store_true", help="for speed: run Chronos-2 too")
+    parser.add_argument("--every", type=int, default=1, help="for backtest_speed: each k-th series")
     args = parser.parse_args()
     if args.tasks is None and (args.name == "covariates" or args.chronos):
         parser.error("this needs --tasks")
@@ -32,6 +33,7 @@ def main() -> None:
         "accuracy": (args.tasks, args.models, args.peers),
         "paths": (args.tasks, *args.models[:1]),
         "covariates": (args.tasks,),
+        "backtest_speed": (args.every,),
         "speed": (args.tasks, args.chronos),
     }
     print(import_module(f"benchmarks.{args.name}").run(*arguments.get(args.name, ())))

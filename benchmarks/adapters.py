@@ -165,7 +165,3 @@ def _fastest(job: Job, clock: Callable[[], float]) -> float:
         job()
         best = min(best, clock() - start)
     return best
-
-
-if __name__ == "__main__":
-    print(run())

@@ -1,6 +1,5 @@
 """A 10-origin backtest of M3 monthly, scores included, beside StatsForecast's with AutoETS."""
 
-import argparse
 import time
 from collections.abc import Callable
 from dataclasses import replace
@@ -51,9 +50,3 @@ def _timed(work: Callable[[pd.DataFrame], pd.DataFrame], frame: pd.DataFrame) ->
     start = time.perf_counter()
     rows = len(work(frame))
     return time.perf_counter() - start, rows
-
-
-if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--every", type=int, default=1, help="take every k-th series")
-    print(run(parser.parse_args().every))

@@ -1,6 +1,5 @@
 """Joint paths beside independent draws, the best fixed AR(1) copula and AutoETS's paths."""
 
-import argparse
 from dataclasses import replace
 from pathlib import Path
 
@@ -92,10 +91,3 @@ def suite_tables(suite: str, tasks: list[Task], model: str | Model) -> str:
 
 def run(folder: Path | None = None, model: str | Model = "auto") -> str:
     return "\n\n".join(suite_tables(name, tasks, model) for name, tasks in suites(folder).items())
-
-
-if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder", nargs="?", type=Path, help="a folder with tasks.json")
-    parser.add_argument("--model", default="auto")
-    print(run(**vars(parser.parse_args())))

@@ -60,10 +60,9 @@ def _fit_one(
     peer: str, season_length: int, horizon: int, history: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     options: dict[str, Any] = {}
-    if peer == "AutoARIMA":  # its default search takes hours, and far longer on daily cycles
-        options = (
-            {"method": "CSS", "nmodels": 20} if season_length > 12 else {"approximation": True}
-        )
+    if peer == "AutoARIMA":  # its default search takes hours, most of them on long histories
+        long = len(history) > 150
+        options = {"method": "CSS", "nmodels": 20} if long else {"approximation": True}
     with warnings.catch_warnings(action="ignore"), threadpool_limits(1):
         model = getattr(models, peer)(season_length=season_length, **options).fit(history)
         bands = model.predict(horizon, level=[20, 40, 60, 80])

@@ -15,7 +15,8 @@ from priorcast.versioned_state import VersionedState
 # In standard errors of a covariate's correlation with the target. Below it, the tabular backend
 # would spend its time to agree with the series model.
 LEAST_SIGNAL = 2.3
-EVEN_RATIO, SHARPNESS = 1.0, 5.0
+# A signal alone earns a tabular share of at most MOST_FOR_SIGNAL, and half that at FAIR_SIGNAL.
+FAIR_SIGNAL, MOST_FOR_SIGNAL = 3.5, 0.8
 DECILE = int(np.searchsorted(KNOT_LEVELS, 0.1))
 
 
@@ -31,15 +32,21 @@ class Auto(VersionedState):
     def predict(self, panel: Panel, h: int, advance: Advance | None = None) -> Forecast:
         if not panel.covariates:
             return self.series.predict_from_history(panel, h, advance)
-        positions, informed = self.tabular.predict_where(panel, h, LEAST_SIGNAL, advance)
+        signals, informed = self.tabular.predict_where(panel, h, LEAST_SIGNAL, advance)
         plain = self.series.predict_from_history(panel, h)
-        return _blend(plain, informed, positions) if len(positions) else plain
+        positions = np.flatnonzero(signals >= LEAST_SIGNAL)
+        if len(positions) == 0:
+            return plain
+        share = _tabular_share(plain.knots[positions], informed.knots, signals[positions])
+        return _blend(plain, informed, positions, share)
 
 
-def _blend(plain: Forecast, informed: Forecast, positions: np.ndarray) -> Forecast:
-    """Average the quantiles, and the correlations, in favour of the sharper forecast."""
+def _blend(
+    plain: Forecast, informed: Forecast, positions: np.ndarray, share: np.ndarray
+) -> Forecast:
+    """Average the quantiles, and the correlations, of the series at `positions`."""
     shares = np.zeros(len(plain.knots))
-    shares[positions] = share = _tabular_share(plain.knots[positions], informed.knots)
+    shares[positions] = share
     knots, carry = plain.knots.copy(), plain.carry.copy()
     knots[positions] += share[:, None, None] * (informed.knots - knots[positions])
 
@@ -62,10 +69,14 @@ def _blend(plain: Forecast, informed: Forecast, positions: np.ndarray) -> Foreca
     )
 
 
-def _tabular_share(plain: np.ndarray, informed: np.ndarray) -> np.ndarray:
-    """Both are calibrated, so how much narrower one is shows how much more it knows."""
+def _tabular_share(plain: np.ndarray, informed: np.ndarray, signals: np.ndarray) -> np.ndarray:
+    """The larger of what narrower intervals earn, and what a clear signal does.
+
+    Width alone would drop the covariates just when they foretell something unusual.
+    """
     widths = [
         (knots[..., -1 - DECILE] - knots[..., DECILE]).mean(-1) for knots in (plain, informed)
     ]
     ratio = np.divide(widths[1], widths[0], out=np.ones(len(plain)), where=widths[0] > 0)
-    return np.asarray(1 / (1 + (ratio / EVEN_RATIO).clip(max=1e3) ** SHARPNESS))
+    by_width = 1 / (1 + ratio.clip(max=1e3) ** 3)
+    return np.asarray(np.maximum(by_width, MOST_FOR_SIGNAL / (1 + (FAIR_SIGNAL / signals) ** 4)))

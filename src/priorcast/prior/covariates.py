@@ -12,9 +12,19 @@ from priorcast.prior.settings import PriorSettings, Tempo
 from priorcast.prior.simulator import simulate_latent
 
 LOAD_SETTINGS = PriorSettings(
-    drift=0.3, steady_growth=0.0, turning_point=0.0, level_shifts=0.05, regimes=0.0, seasonality=0.95, odd_period=0.0, weekends=0.9,
-    outliers=0.03, bursts=0.0, swell=0.6, clockwork=0.0,
-)  # fmt: skip
+    drift=0.3,
+    steady_growth=0.0,
+    turning_point=0.0,
+    level_shifts=0.05,
+    regimes=0.0,
+    seasonality=0.95,
+    odd_period=0.0,
+    weekends=0.9,
+    outliers=0.03,
+    bursts=0.0,
+    swell=0.6,
+    clockwork=0.0,
+)
 
 
 class Span(NamedTuple):

@@ -61,7 +61,7 @@ class TabularPFN(VersionedState):
     def predict_where(
         self, panel: Panel, h: int, least_signal: float, advance: Advance | None = None
     ) -> tuple[np.ndarray, Forecast]:
-        """The positions and the forecast of the series whose covariates pass `least_signal`."""
+        """Each series' signal from its covariates, and the forecast of those with enough."""
         timelines = Timelines(panel, h, self.periods)
         joint = self.regressor is None or outside.is_joint(self.regressor)
         coefficients = min(h, MOST_COEFFICIENTS) if self.regressor is None else h * joint
@@ -69,29 +69,28 @@ class TabularPFN(VersionedState):
 
         def forecast_batch(batch: np.ndarray) -> list[tuple[int, *tuple[np.ndarray, ...]]]:
             built = {i: build_table(timelines[i], CONTEXT_ROWS) for i in batch}
+            signals[batch] = [one.signal for one in built.values()]
             tables = {i: table for i, (table, _, signal) in built.items() if signal >= least_signal}
             answers = self._answer(network, list(tables.values())) if tables else []
             return [(i, *answer) for i, answer in zip(tables, answers, strict=True)]
 
         knots = np.empty((len(panel), h, len(KNOT_LEVELS)))
         loadings = np.empty((len(panel), h, coefficients), np.float32)
-        carry, done = np.empty((len(panel), h), np.float32), np.zeros(len(panel), bool)
+        carry, signals = np.empty((len(panel), h), np.float32), np.empty(len(panel))
         batches = _batches(timelines)
         # Someone else's regressor holds one table at a time, and may use the cores itself.
         run: Any = in_parallel if self.regressor is None else map
         for batch, answers in zip(batches, run(forecast_batch, batches), strict=True):
             for i, knots[i], loadings[i], carry[i] in answers:
-                done[i], history = True, timelines.contexts[i].history
+                history = timelines.contexts[i].history
                 if np.nanmin(history) == np.nanmax(history):
                     hold_constant(knots[i], history)
             if advance is not None:
                 advance(len(batch))
         used = np.full(len(panel), self.name, object)
-        forecast, series = (
-            Forecast(panel, knots, loadings, carry, used, joint),
-            np.flatnonzero(done),
-        )
-        return series, forecast if done.all() else forecast.take(series)
+        forecast = Forecast(panel, knots, loadings, carry, used, joint)
+        done = signals >= least_signal
+        return signals, forecast if done.all() else forecast.take(np.flatnonzero(done))
 
     def _answer(self, network: Any, tables: list[Table]) -> list[tuple[np.ndarray, ...]]:
         if self.regressor is None:
