@@ -61,7 +61,8 @@ def test_text_levels_are_used_and_a_new_one_has_no_effect(shop):
     assert error(history, future, truth) < 1.5
     new, missing = (bands(history, future.assign(promo=level)) for level in ("radio", None))
     assert new == pytest.approx(missing)
-    assert (new[2] - new[0]).min() > 15  # the level's effect, of 25, may or may not be there
+    known = bands(history, future)
+    assert (new[2] - new[0]).min() > 3 * (known[2] - known[0]).mean()
 
 
 def test_a_missing_covariate_value_widens_its_own_step(shop):
