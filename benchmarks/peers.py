@@ -1,4 +1,4 @@
-"""StatsForecast's forecasts of each task, cached on disk because they take an hour."""
+"""StatsForecast's forecasts of each task, cached on disk because they take over an hour."""
 
 import hashlib
 import warnings
@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from functools import partial
 from multiprocessing import get_context
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import statsforecast
@@ -59,10 +58,8 @@ def _season_length(peer: str, task: Task) -> int:
 def _fit_one(
     peer: str, season_length: int, horizon: int, history: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    options: dict[str, Any] = {}
-    if peer == "AutoARIMA":  # its default search takes hours, most of them on long histories
-        long = len(history) > 150
-        options = {"method": "CSS", "nmodels": 20} if long else {"approximation": True}
+    # AutoARIMA's exact search takes hours. method="CSS" is quicker still, but forecasts wildly.
+    options = {"approximation": True} if peer == "AutoARIMA" else {}
     with warnings.catch_warnings(action="ignore"), threadpool_limits(1):
         model = getattr(models, peer)(season_length=season_length, **options).fit(history)
         bands = model.predict(horizon, level=[20, 40, 60, 80])
