@@ -10,7 +10,7 @@ MOST_LAGS = 64
 def quantile_crps(truth: np.ndarray, quantiles: np.ndarray, levels: np.ndarray) -> np.ndarray:
     """Twice the pinball loss of `quantiles` (..., levels), averaged over the levels.
 
-    This tends to the CRPS as evenly spaced levels get dense; on deciles it runs about 10% above.
+    This tends to the CRPS as evenly spaced levels get dense; on deciles it runs above it.
     """
     misses = truth[..., None] - quantiles
     return np.asarray(2 * np.maximum(levels * misses, (levels - 1) * misses).mean(-1))
