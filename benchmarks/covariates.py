@@ -20,8 +20,8 @@ from priorcast.parallel import in_parallel
 from priorcast.tabular.kernel import starting_settings
 from priorcast.tabular.posterior import Posterior
 from priorcast.tabular.table import batch_of
-from priorcast.tabular.time_table import build_table
-from priorcast.tabular.timelines import CONTEXT_ROWS, Timelines
+from priorcast.tabular.time_table import CONTEXT_ROWS, build_table
+from priorcast.contexts import Timelines
 from priorcast.weights import shipped_network
 
 NOISE_COLUMNS = 10

@@ -15,9 +15,10 @@ from benchmarks.tables import markdown
 from priorcast.cycles import NO_CALENDAR
 from priorcast.parallel import in_parallel
 from priorcast.ruler import linear_posterior, seasonal_features
-from priorcast.series.features import Context
+from priorcast.series.context import Context
 from priorcast.tabular.table import Table, batch_of
-from priorcast.tabular.time_table import Timeline, build_table
+from priorcast.covariate_columns import Timeline
+from priorcast.tabular.time_table import build_table
 from priorcast.weights import shipped_network
 
 SIZES = (10, 20, 50, 100, 200, 400)

@@ -18,7 +18,7 @@ from priorcast.models import Model, resolve_model
 from priorcast.panel import Columns, Panel
 from priorcast.progress import progress_bar
 from priorcast.scenarios import Scenarios, mix
-from priorcast.tabular.timelines import table_frames
+from priorcast.tabular.table_frames import table_frames
 
 
 def forecast(

@@ -4,17 +4,18 @@ from dataclasses import replace
 
 import numpy as np
 
+from priorcast.contexts import Timelines
+from priorcast.covariate_columns import LEAST_SIGNAL
 from priorcast.forecasts import Forecast
 from priorcast.marginals import KNOT_LEVELS
 from priorcast.models import Advance
 from priorcast.panel import Panel
+from priorcast.parallel import in_parallel
+from priorcast.series.effects import with_effects
 from priorcast.series.model import SeriesPFN
 from priorcast.tabular.model import TabularPFN
 from priorcast.versioned_state import VersionedState
 
-# In standard errors of a covariate's correlation with the target. Below it, the tabular backend
-# would spend its time to agree with the series model.
-LEAST_SIGNAL = 2.3
 # A signal alone earns a tabular share of at most MOST_FOR_SIGNAL, and half that at FAIR_SIGNAL.
 FAIR_SIGNAL, MOST_FOR_SIGNAL = 3.5, 0.8
 DECILE = int(np.searchsorted(KNOT_LEVELS, 0.1))
@@ -30,10 +31,14 @@ class Auto(VersionedState):
         self.series, self.tabular = series or SeriesPFN(), tabular or TabularPFN()
 
     def predict(self, panel: Panel, h: int, advance: Advance | None = None) -> Forecast:
+        timelines = Timelines(panel, h, self.series.periods)
+        contexts, delays = timelines.contexts, timelines.delays
         if not panel.covariates:
-            return self.series.predict_from_history(panel, h, advance)
+            return self.series.predict_contexts(panel, h, contexts, delays, advance)
         signals, informed = self.tabular.predict_where(panel, h, LEAST_SIGNAL, advance)
-        plain = self.series.predict_from_history(panel, h)
+        if self.series.is_deep:
+            contexts = list(in_parallel(lambda i: with_effects(timelines[i]), range(len(panel))))
+        plain = self.series.predict_contexts(panel, h, contexts, delays)
         positions = np.flatnonzero(signals >= LEAST_SIGNAL)
         if len(positions) == 0:
             return plain

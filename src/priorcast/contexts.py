@@ -2,9 +2,11 @@
 
 import numpy as np
 
+from priorcast.covariate_columns import Timeline
+from priorcast.cycles import DAY
 from priorcast.marginals import KNOT_LEVELS
 from priorcast.panel import Panel
-from priorcast.series.features import Context, memory
+from priorcast.series.context import Context, memory
 
 FEWEST_FOR_CONSTANT = 6  # fewer equal points may be chance
 
@@ -32,6 +34,32 @@ def contexts_of(
             floor = -np.inf
         contexts.append(Context(history, clock, step_seconds, periods, given is None, floor))
     return contexts, delays
+
+
+class Timelines:
+    """Made one at a time, since a timeline copies its covariates."""
+
+    def __init__(self, panel: Panel, h: int, periods: tuple[float, ...] | None) -> None:
+        self.panel, self.h = panel, h
+        self.contexts, self.delays = contexts_of(panel, h, periods)
+
+    def leads(self, series: int) -> np.ndarray:
+        """The timeline's steps, counted from the origin."""
+        back = len(self.contexts[series].history) + self.delays[series]
+        return np.arange(1 - back, self.h + 1)
+
+    def __getitem__(self, series: int) -> Timeline:
+        panel, leads = self.panel, self.leads(series)
+        end = panel.offsets[series + 1]
+        ahead = np.full((self.h, len(panel.covariates)), np.nan)
+        ahead[: panel.future.shape[1]] = panel.future[series, : self.h]
+        values = np.concatenate([panel.past[end + leads[0] - 1 : end], ahead])
+        weekdays = None
+        if 0 < panel.grid.cadence.step_seconds <= DAY:
+            anchor = panel.anchors[series : series + 1]
+            times = panel.grid.local_times(anchor, panel.origins[series] + leads)
+            weekdays = np.asarray(times.day_of_week)
+        return Timeline(self.contexts[series], weekdays, panel.covariates, values, self.h)
 
 
 def hold_constant(knots: np.ndarray, history: np.ndarray) -> None:

@@ -20,7 +20,7 @@ NETWORKS: dict[str, tuple[Any, Any]] = {
     "tabular": (TabularNetwork, TabularSize),
 }
 # A version covers the features too: weights mean nothing without the inputs they were fed.
-FORMATS = {"series": Format("series weights", 1), "tabular": Format("tabular weights", 1)}
+FORMATS = {"series": Format("series weights", 2), "tabular": Format("tabular weights", 1)}
 
 _loading = threading.Lock()
 

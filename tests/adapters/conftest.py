@@ -3,6 +3,7 @@ import pandas as pd
 import pytest
 
 from priorcast import SeriesPFN
+from priorcast.contexts import contexts_of
 
 BACKENDS = ["auto", "series", "tabular"]
 
@@ -20,7 +21,7 @@ class Recorder:
 
     def predict(self, panel, h, advance=None):
         self.panels.append(panel)
-        return SeriesPFN().predict_from_history(panel, h, advance)
+        return SeriesPFN().predict_contexts(panel, h, *contexts_of(panel, h, None), advance)
 
 
 @pytest.fixture

@@ -33,9 +33,11 @@ def add_parser(commands: Any) -> None:
 
 
 def run(args: Namespace) -> None:
+    from priorcast.training.checkpoint import config_of_run
     from priorcast.training.config import load_config
     from priorcast.training.trainer import train
 
     changes = {name: vars(args)[name] for name in ("steps", "seed") if vars(args)[name] is not None}
-    config = load_config(args.backend, args.config, **changes)
-    print(train(config, args.output or f"runs/{args.backend}", args.minutes, args.device))
+    folder = args.output or f"runs/{args.backend}"
+    config = load_config(args.backend, args.config, config_of_run(folder), **changes)
+    print(train(config, folder, args.minutes, args.device))

@@ -24,6 +24,8 @@ LOAD_SETTINGS = PriorSettings(
     bursts=0.0,
     swell=0.6,
     clockwork=0.0,
+    daily_news=0.0,
+    waves=0.0,
 )
 
 
@@ -35,6 +37,8 @@ class Span(NamedTuple):
     start: int  # steps since the start of a Sunday
     cadence: Cadence
     tempo: Tempo
+    routine: float  # the chance that a load follows a daily routine
+    holidays: np.ndarray  # (length,) 1 on the days off that every column shares; or empty
 
     @property
     def length(self) -> int:
@@ -47,8 +51,18 @@ class Span(NamedTuple):
     def latent(self, rng: Generator, settings: PriorSettings) -> np.ndarray:
         step_seconds, periods = self.cadence.step_seconds, np.array(self.cadence.periods)
         return simulate_latent(
-            rng, self.history, self.horizon, step_seconds, periods, self.tempo, settings, self.start
-        )
+            rng, self.history, self.horizon, step_seconds, periods,
+            self.tempo, settings, self.start, self.holidays,
+        )  # fmt: skip
+
+    @property
+    def days(self) -> np.ndarray:
+        """Each step's day, counted from a Sunday."""
+        return np.asarray((np.arange(self.length) + self.start) / self.steps_a_day).astype(int)
+
+    @property
+    def has_weeks(self) -> bool:
+        return 7 * self.steps_a_day in self.cadence.periods and self.cadence.step_seconds <= DAY
 
 
 def log_uniform(rng: Generator, low: float, high: float) -> float:
@@ -78,7 +92,7 @@ def weather(rng: Generator, span: Span) -> np.ndarray:
 
 def load(rng: Generator, span: Span) -> np.ndarray:
     """Demand or footfall: a series of its own, with the same working week as the target."""
-    return span.latent(rng, LOAD_SETTINGS)
+    return span.latent(rng, LOAD_SETTINGS._replace(routine=span.routine))
 
 
 def event(rng: Generator, span: Span) -> np.ndarray:
@@ -89,6 +103,14 @@ def event(rng: Generator, span: Span) -> np.ndarray:
     return np.asarray(
         np.asarray(rng.random(blocks[-1] + 1) < log_uniform(rng, 0.02, 0.5), float)[blocks]
     )
+
+
+def draw_holidays(rng: Generator, span: Span) -> np.ndarray:
+    """1 on about ten days a year, some of them in runs."""
+    days = span.days - span.days[0]
+    holidays = rng.random(days[-1] + 1) < rng.uniform(0.015, 0.04)
+    holidays[1:] |= holidays[:-1] & (rng.random(days[-1]) < 0.25)
+    return np.asarray(holidays, float)[days]
 
 
 def price(rng: Generator, span: Span) -> np.ndarray:

@@ -29,6 +29,13 @@ def response(rng: Generator, column: np.ndarray, settings: TableSettings) -> np.
     return np.asarray(standard(values) * rng.choice([-1, 1]))
 
 
+def felt(rng: Generator, column: np.ndarray, steps_a_day: float) -> np.ndarray:
+    """Buildings and soils answer to the weather of the last hours or days, not just the moment's."""
+    keep = np.exp(-1 / (max(steps_a_day, 3.0) * log_uniform(rng, 0.05, 1.5)))
+    lingering = lfilter([1 - keep], [1, -keep], column - column[0]) + column[0]
+    return np.asarray(column + rng.uniform(0.2, 0.9) * (lingering - column))
+
+
 def level_effects(rng: Generator, codes: np.ndarray) -> np.ndarray:
     return np.asarray(rng.normal(size=int(codes.max()) + 1)[codes.astype(int)])
 

@@ -134,3 +134,56 @@ def punch_gaps(rng: Generator, values: np.ndarray, period: float) -> None:
             missing = not missing
         if missing:
             values[t] = math.nan
+
+
+@compiled
+def bend_tails(rng: Generator, latent: np.ndarray, history: int) -> None:
+    """Prices on a supply curve: calm in the middle, and steep when supply is short or in glut."""
+    mean, spread = mean_and_spread(latent[:history])
+    short, glut = between(rng, 0.3, 2.5), between(rng, 0.8, 3.5)
+    rise = size_between(rng, 0.3, 8.0) if happens(rng, 0.85) else 0.0
+    fall = size_between(rng, 0.3, 4.0) if happens(rng, 0.5) else 0.0
+    for t in range(len(latent)):
+        score = (latent[t] - mean) / spread
+        above, below = max(score - short, 0.0), max(-score - glut, 0.0)
+        score += rise * above * min(above, 1.5) - fall * below * min(below, 1.5)
+        latent[t] = mean + spread * score
+
+
+@compiled
+def link_share(rng: Generator, latent: np.ndarray, history: int) -> None:
+    """Humidity, occupancy and wind power lie between nothing and all."""
+    mean, spread = mean_and_spread(latent[:history])
+    contrast, middle = between(rng, 0.5, 2.0), 1.2 * normal(rng)
+    for t in range(len(latent)):
+        odds = math.exp(min(middle - contrast * (latent[t] - mean) / spread, 30.0))
+        latent[t] = 100 / (1 + odds)
+
+
+@compiled
+def hold_readings(rng: Generator, values: np.ndarray, history: int) -> None:
+    """A stuck sensor repeats its last reading, and a price list stands until it is revised."""
+    held = size_between(rng, 2.0, max(3.0, min(history / 8, 100.0)))
+    free = 1.0 if happens(rng, 0.35) else history * size_between(rng, 0.05, 1.0)
+    stuck = False
+    for t in range(1, len(values)):
+        if happens(rng, 1 / (held if stuck else free)):
+            stuck = not stuck
+        if stuck:
+            values[t] = values[t - 1]
+
+
+@compiled
+def accumulate(rng: Generator, values: np.ndarray) -> None:
+    """Cases, subscribers and meter readings are running totals."""
+    total = 0.0 if happens(rng, 0.5) else math.floor(abs(values[0]) * size_between(rng, 1.0, 3e3))
+    for t in range(len(values)):
+        total += values[t]
+        values[t] = total
+
+
+@compiled
+def close_on_days_off(values: np.ndarray, closed: np.ndarray) -> None:
+    for t in range(len(values)):
+        if closed[t] >= 1:
+            values[t] = 0.0

@@ -37,6 +37,16 @@ class PriorSettings(NamedTuple):
     ceiling: float = 0.025
     dormancy: float = 0.04
     gaps: float = 0.15
+    economy: float = 0.8
+    routine: float = 0.6
+    daily_news: float = 0.2
+    daylight: float = 0.05
+    closed_days: float = 0.04
+    waves: float = 0.04
+    steep_tails: float = 0.15
+    shares: float = 0.04
+    held_readings: float = 0.03
+    running_total: float = 0.015
     # Relative weights of the links from the latent series to the observed one.
     additive: float = 0.38
     multiplicative: float = 0.38
@@ -61,6 +71,9 @@ class TableSettings(NamedTuple):
     past_only: float = 0.1
     correlated: float = 0.3
     missing: float = 0.09
+    calendar_flags: float = 0.35
+    inertia: float = 0.4
+    markets: float = 0.2
 
 
 LINKS = 5
@@ -82,17 +95,18 @@ class Tempo(NamedTuple):
     shortest: float  # range of usual history lengths
     longest: float
     horizon: float  # the usual horizon
+    economic: float  # multiplies the chance of an economy
 
 
 _TEMPOS = {
-    MINUTE: Tempo(2e-5, 0.01, 5, 0.10, 3000, 1.0, 100, 0.4, 1.2, 300, 12000, 128),
-    15 * MINUTE: Tempo(1.5e-4, 0.02, 10, 0.08, 800, 1.5, 100, 0.4, 1.2, 250, 4000, 96),
-    HOUR: Tempo(6e-4, 0.02, 10, 0.10, 250, 1.0, 60, 0.5, 1.2, 200, 2600, 56),
-    DAY: Tempo(8e-3, 0.02, 8, 0.40, 300, 0.3, 8, 0.7, 1.5, 70, 4000, 32),
-    WEEK: Tempo(0.035, 0.03, 15, 0.60, 100, 0.3, 7, 0.6, 1.3, 50, 1600, 16),
-    MONTH: Tempo(0.10, 0.04, 6, 0.75, 60, 0.3, 8, 0.45, 1.0, 32, 300, 24),
-    QUARTER: Tempo(0.28, 0.25, 12, 0.85, 30, 0.25, 10, 0.25, 0.35, 14, 130, 8),
-    YEAR: Tempo(0.65, 0.6, 30, 0.92, 15, 0.3, 3, 0.25, 0.2, 9, 55, 8),
+    MINUTE: Tempo(2e-5, 0.01, 5, 0.10, 3000, 1.0, 100, 0.4, 1.2, 300, 12000, 128, 1e-6),
+    15 * MINUTE: Tempo(1.5e-4, 0.02, 10, 0.08, 800, 1.5, 100, 0.4, 1.2, 250, 4000, 96, 1e-6),
+    HOUR: Tempo(6e-4, 0.02, 10, 0.10, 250, 1.0, 60, 0.5, 1.2, 200, 2600, 56, 1e-6),
+    DAY: Tempo(8e-3, 0.02, 8, 0.40, 300, 0.3, 8, 0.7, 1.5, 70, 4000, 32, 0.14),
+    WEEK: Tempo(0.035, 0.03, 15, 0.60, 100, 0.3, 7, 0.6, 1.3, 50, 1600, 16, 0.4),
+    MONTH: Tempo(0.10, 0.04, 6, 0.75, 60, 0.3, 8, 0.45, 1.0, 32, 300, 24, 0.85),
+    QUARTER: Tempo(0.28, 0.25, 12, 0.85, 30, 0.25, 10, 0.25, 0.35, 14, 130, 8, 1.0),
+    YEAR: Tempo(0.65, 0.6, 30, 0.92, 15, 0.3, 3, 0.25, 0.2, 9, 55, 8, 1.0),
 }
 
 

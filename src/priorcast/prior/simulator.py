@@ -7,8 +7,9 @@ from numpy.random import Generator
 
 from priorcast.compiled import compiled
 from priorcast.cycles import DAY, MONTH
-from priorcast.prior import noise, observation, seasonality, trend
+from priorcast.prior import noise, observation, routine, seasonality, trend
 from priorcast.prior.chance import between, happens, maybe, normal, size_between
+from priorcast.prior.economy import simulate_economy
 from priorcast.prior.settings import PriorSettings, Tempo
 
 
@@ -24,11 +25,39 @@ def simulate(
 ) -> np.ndarray:
     """`history + horizon` values, NaN where missing. `periods` are the calendar's."""
     enough = max(history, 12)  # a few points are too few to set scales by
-    latent = simulate_latent(rng, enough, horizon, step_seconds, periods, tempo, settings, -1)
-    observe(rng, latent, enough, tempo, settings)
+    if is_economy(rng, tempo, settings):
+        latent = simulate_economy(rng, enough, horizon, step_seconds, periods)
+        observe_economy(rng, latent, enough, settings)
+    else:
+        start, no_holidays = int(rng.random() * 1e5), np.zeros(0)
+        latent = simulate_latent(
+            rng, enough, horizon, step_seconds, periods, tempo, settings, start, no_holidays
+        )
+        observe(rng, latent, enough, tempo, settings, DAY / step_seconds, start)
+        if 7 * DAY / step_seconds in periods and maybe(rng, settings.closed_days):
+            off = seasonality.draw_days_off(rng, len(latent), DAY / step_seconds, 7, start, True)
+            observation.close_on_days_off(latent, off)
     if happens(rng, settings.gaps):
         observation.punch_gaps(rng, latent, periods[0] if len(periods) > 0 else 1.0)
     return latent[: history + horizon]
+
+
+@compiled
+def is_economy(rng: Generator, tempo: Tempo, settings: PriorSettings) -> bool:
+    """An economy is multiplicative, so it gives way when that link is made rarer than usual."""
+    links = settings.additive + settings.counts + settings.censored + settings.signed
+    share = settings.multiplicative / (settings.multiplicative + links)
+    return maybe(rng, settings.economy * tempo.economic * min(1.0, 3 * share))
+
+
+@compiled
+def observe_economy(
+    rng: Generator, logs: np.ndarray, history: int, settings: PriorSettings
+) -> None:
+    for t in range(len(logs)):
+        logs[t] = math.exp(min(logs[t], 30.0))
+    if happens(rng, settings.rounding):
+        observation.round_off(rng, logs, history)
 
 
 @compiled
@@ -41,18 +70,20 @@ def simulate_latent(
     tempo: Tempo,
     settings: PriorSettings,
     start: int,
+    holidays: np.ndarray,
 ) -> np.ndarray:
     """The series before any link, in units of a step's random change.
 
-    It begins `start` steps after the start of a Sunday or, if that is negative, at any time.
+    It begins `start` steps after the start of a Sunday. `holidays` is 1 at the steps that are
+    days off besides weekends, or empty to leave them to chance.
     """
     latent = np.zeros(history + horizon)
     if happens(rng, settings.clockwork):
         _add_clockwork(rng, latent, history, periods)
         return latent
-    if start < 0:
-        start = int(rng.random() * 1e5)
-    season = _add_seasons(rng, latent, history, start, step_seconds, periods, tempo, settings)
+    season = _add_seasons(
+        rng, latent, history, start, holidays, step_seconds, periods, tempo, settings
+    )
 
     ratio = size_between(rng, tempo.least_wander, tempo.most_wander)
     lasting, passing = ratio / math.hypot(1, ratio), 1 / math.hypot(1, ratio)
@@ -75,6 +106,10 @@ def simulate_latent(
             noise.add_outliers(rng, latent)
         if happens(rng, settings.bursts * tempo.rough):
             noise.add_bursts(rng, latent, season)
+        if step_seconds <= DAY / 4 and maybe(rng, settings.daily_news):
+            routine.add_daily_news(rng, latent, DAY / step_seconds, start)
+        if maybe(rng, settings.waves * tempo.rough):
+            trend.add_waves(rng, latent, history)
     if happens(rng, settings.level_shifts):
         trend.add_level_shifts(rng, latent, history)
     if happens(rng, settings.regimes * tempo.rough):
@@ -102,6 +137,7 @@ def _add_seasons(
     latent: np.ndarray,
     history: int,
     start: int,
+    holidays: np.ndarray,
     step_seconds: float,
     periods: np.ndarray,
     tempo: Tempo,
@@ -132,11 +168,15 @@ def _add_seasons(
             continue
         season = seasonality.draw_season(rng, length, period, start)
         is_week = step_seconds == DAY and k == 0 and len(periods) == 2
-        if (is_day or is_week) and happens(rng, settings.weekends):
-            day = period if is_day else 1.0
-            days = int(periods[k + is_day] / day + 0.5)
-            holidays = is_day and happens(rng, settings.holidays)
-            off = seasonality.draw_days_off(rng, length, day, days, start, holidays)
+        day = period if is_day else 1.0
+        days = int(periods[k + is_day] / day + 0.5) if is_day or is_week else 1
+        is_routine = is_day and period >= 8 and maybe(rng, settings.routine)
+        off = np.zeros(length)
+        if (is_day or is_week) and (happens(rng, settings.weekends) or len(holidays) > 0):
+            unforeseen = is_day and len(holidays) == 0 and happens(rng, settings.holidays)
+            off = seasonality.draw_days_off(rng, length, day, days, start, unforeseen)
+            for t in range(len(holidays)):
+                off[t] = max(off[t], holidays[t])
             if is_day:
                 other = seasonality.draw_season(rng, length, period, start)
                 seasonality.add_weekends(rng, season, off, other)
@@ -144,7 +184,13 @@ def _add_seasons(
                 drop, rest = (2.2 if happens(rng, 0.7) else -2.2), between(rng, 0.05, 0.6)
                 for t in range(length):
                     season[t] = rest * season[t] - drop * (off[t] - 0.25)
-        seasonality.add_evolving(rng, latent, season, period, size)
+        if is_routine:
+            season = routine.draw_routine(rng, period, start, off, days)
+        if is_routine and happens(rng, 0.65):  # a routine already varies from day to day
+            for t in range(length):
+                latent[t] += size * season[t]
+        else:
+            seasonality.add_evolving(rng, latent, season, period, size)
         if is_week and happens(rng, settings.holidays):
             seasonality.add_holidays(rng, latent, periods[1], int(period), 1.0 + 1.5 * size)
         if size > strongest_size:
@@ -154,18 +200,32 @@ def _add_seasons(
 
 @compiled
 def observe(
-    rng: Generator, latent: np.ndarray, history: int, tempo: Tempo, settings: PriorSettings
+    rng: Generator,
+    latent: np.ndarray,
+    history: int,
+    tempo: Tempo,
+    settings: PriorSettings,
+    day: float,
+    start: int,
 ) -> None:
-    """Turn `latent` into recorded values, in place."""
+    """Turn `latent` into recorded values, in place. `day` is the number of steps in one."""
+    if day >= 8 and maybe(rng, settings.daylight):
+        routine.link_daylight(rng, latent, history, day, start)
+        return
     counts, censored = settings.counts * tempo.rough, settings.censored * tempo.rough
     positive = settings.additive + settings.multiplicative
     link = rng.random() * (counts + positive + censored + settings.signed)
     if link < counts:
         observation.link_counts(rng, latent, history)
     else:
-        if link < counts + settings.additive:
+        is_multiplicative = counts + settings.additive <= link < counts + positive
+        if not is_multiplicative and maybe(rng, settings.steep_tails * tempo.rough):
+            observation.bend_tails(rng, latent, history)
+        if maybe(rng, settings.shares * tempo.rough):
+            observation.link_share(rng, latent, history)
+        elif link < counts + settings.additive:
             observation.link_additive(rng, latent, history)
-        elif link < counts + positive:
+        elif is_multiplicative:
             observation.link_multiplicative(rng, latent, history, tempo)
             if maybe(rng, settings.saturation):
                 observation.saturate(rng, latent, history, tempo)
@@ -177,3 +237,7 @@ def observe(
             observation.round_off(rng, latent, history)
     if happens(rng, settings.dormancy * tempo.rough):
         observation.make_dormant(rng, latent, history)
+    if maybe(rng, settings.held_readings * tempo.rough):
+        observation.hold_readings(rng, latent, history)
+    if maybe(rng, settings.running_total * tempo.rough):
+        observation.accumulate(rng, latent)

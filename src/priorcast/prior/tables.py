@@ -7,10 +7,13 @@ from numpy.random import Generator
 
 from priorcast.cycles import DAY
 from priorcast.prior import covariates, effects
-from priorcast.prior.chance import meander, shocks
-from priorcast.prior.covariates import Span, log_uniform, standard
+from priorcast.prior.chance import maybe, meander, shocks
+from priorcast.prior.covariates import Span, draw_holidays, log_uniform, standard
+from priorcast.prior.economy import simulate_economy
+from priorcast.prior.markets import draw_market
+from priorcast.prior.observation import close_on_days_off
 from priorcast.prior.settings import PriorSettings, TableSettings, tempo_at
-from priorcast.prior.simulator import observe
+from priorcast.prior.simulator import is_economy, observe, observe_economy
 from priorcast.ruler import seasonal_features
 from priorcast.series.smoothing import cycle_trend
 
@@ -38,7 +41,46 @@ def draw_timed_table(
     """A series from the series prior, moved by some of `count` covariates before its link."""
     if rng.random() < settings.linear_seasonal:
         return _draw_linear_seasonal(rng, span, count)
-    latent = span.latent(rng, prior)
+    flags = min(count, 2) if span.has_weeks and maybe(rng, settings.calendar_flags) else 0
+    if flags:
+        flags = 1 if rng.random() < 0.6 else flags
+        span, count = span._replace(holidays=draw_holidays(rng, span)), count - flags
+    if count and span.steps_a_day >= 8 and maybe(rng, settings.markets):
+        target, columns = draw_market(rng, span, count, prior)
+        table = DrawnTable(target, columns, np.zeros(count, bool), np.ones(count, bool))
+    else:
+        table = _draw_moved_series(rng, span, count, prior, settings)
+    return _with_calendar_flags(rng, table, span, flags, prior) if flags else table
+
+
+def _with_calendar_flags(
+    rng: Generator, table: DrawnTable, span: Span, count: int, prior: PriorSettings
+) -> DrawnTable:
+    """Add a column for holidays, for working days or for both. Some shops shut on days off."""
+    working = 1 - np.maximum(span.holidays, (span.days + 1) % 7 < 2)
+    flags = [span.holidays, working] if rng.random() < 0.75 else [working, span.holidays]
+    if maybe(rng, 4 * prior.closed_days):
+        closed = np.maximum(span.holidays, (span.days % 7 == 0) * (rng.random() < 0.7))
+        close_on_days_off(table.target, closed)
+        flags[0] = 1 - closed
+    return DrawnTable(
+        table.target,
+        np.column_stack([table.columns, *flags[:count]]),
+        np.append(table.categorical, [False] * count),
+        np.append(table.known, [True] * count),
+    )
+
+
+def _draw_moved_series(
+    rng: Generator, span: Span, count: int, prior: PriorSettings, settings: TableSettings
+) -> DrawnTable:
+    economy = is_economy(rng, span.tempo, prior)
+    step_seconds, periods = span.cadence.step_seconds, np.array(span.cadence.periods)
+    latent = (
+        simulate_economy(rng, span.history, span.horizon, step_seconds, periods)
+        if economy
+        else span.latent(rng, prior)
+    )
     makers, shares = list(covariates.KINDS), list(covariates.KINDS.values())
     kinds = [makers[k] for k in rng.choice(len(makers), count, p=shares)]
     relevant = _relevant_count(rng, count)
@@ -55,10 +97,13 @@ def draw_timed_table(
     if relevant:
         parts = []
         for k in range(relevant):
+            cause = columns[:, k]
+            if kinds[k] is covariates.weather and maybe(rng, settings.inertia):
+                cause = effects.felt(rng, cause, span.steps_a_day)
             part = (
-                effects.level_effects(rng, columns[:, k])
+                effects.level_effects(rng, cause)
                 if categorical[k]
-                else effects.response(rng, columns[:, k], settings)
+                else effects.response(rng, cause, settings)
             )
             parts.append(effects.over_time(rng, part, not known[k], span.tempo.memory, settings))
         latent = _add_effect(rng, latent, parts, span, settings)
@@ -66,7 +111,10 @@ def draw_timed_table(
         if rng.random() < 0.3:  # a forecast of the driver, not the driver itself
             error = meander(rng, span.length, log_uniform(rng, 0.5, 20.0), False)
             columns[:, k] += columns[:, k].std() * log_uniform(rng, 0.03, 0.3) * error
-    observe(rng, latent, span.history, span.tempo, prior)
+    if economy:
+        observe_economy(rng, latent, span.history, prior)
+    else:
+        observe(rng, latent, span.history, span.tempo, prior, span.steps_a_day, span.start)
     _lose_cells(rng, columns, settings)
     return DrawnTable(latent, columns, categorical, known)
 
@@ -127,7 +175,8 @@ def draw_ordinary_table(
         target = effects.combine(rng, parts, settings)
         loudness = rng.uniform(0, 0.6) * (rng.random() < settings.multiplicative)
         target = target / noise + np.exp(loudness * parts[0].clip(-3, 3)) * shocks(rng, rows)
-        observe(rng, target, context, tempo_at(DAY), prior._replace(dormancy=0.0))
+        timeless = prior._replace(dormancy=0.0, held_readings=0.0, running_total=0.0)
+        observe(rng, target, context, tempo_at(DAY), timeless, 1.0, 0)
         _lose_cells(rng, columns, settings)
     return DrawnTable(target, columns, np.zeros(count, bool), np.ones(count, bool))
 

@@ -142,3 +142,17 @@ def add_regimes(rng: Generator, latent: np.ndarray) -> None:
         if happens(rng, 1 / (stay_away if away else stay_home)):
             away = not away
         latent[t] += size * away
+
+
+@compiled
+def add_waves(rng: Generator, latent: np.ndarray, history: int) -> None:
+    """Epidemics, launches and news: a smooth climb and a slower fall, at no fixed time."""
+    size, rise = size_between(rng, 4.0, 60.0), size_between(rng, 1.0, max(2.0, history / 8))
+    gap = rise * size_between(rng, 5.0, 40.0)
+    peak = -gap * rng.random()
+    while peak < len(latent) + 3 * rise:
+        height, fall = size * math.exp(0.6 * normal(rng)), rise * size_between(rng, 1.0, 4.0)
+        for t in range(max(0, int(peak - 5 * rise)), min(len(latent), int(peak + 8 * fall))):
+            apart = (t - peak) / (rise if t < peak else fall)
+            latent[t] += height * math.exp(1 - math.sqrt(1 + apart**2))
+        peak += gap * size_between(rng, 0.4, 2.0)

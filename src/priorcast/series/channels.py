@@ -41,8 +41,10 @@ def split_season(values: np.ndarray, seasons: Seasons) -> tuple[np.ndarray, np.n
 
 
 @compiled
-def surprises(levels: Levels, clock: np.ndarray, period: float) -> tuple[np.ndarray, np.ndarray]:
-    """The anchor's one-step errors, and the log of their usual size at each step's phase."""
+def surprises(
+    levels: Levels, clock: np.ndarray, period: float, shown: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """The anchor's one-step errors and, from the last `shown`, the log usual size at each phase."""
     length = len(levels.level)
     errors, sizes = np.zeros(length), np.empty(length)
     unit = math.exp(levels.log_errors[0])
@@ -52,7 +54,7 @@ def surprises(levels: Levels, clock: np.ndarray, period: float) -> tuple[np.ndar
     if period == 0:
         return errors, np.zeros(len(clock))
     volatility = phase_average(sizes, phases(clock, period), period, 0.92, 1.0)
-    for t in range(max(0, length - RECENT_STEPS), len(clock)):
+    for t in range(max(0, length - shown), len(clock)):
         volatility[t] = math.log(0.8 * volatility[t] + 0.2)
     return errors, volatility
 
@@ -72,7 +74,7 @@ def write_context(
     length = len(values)
     level, near = levels.level[-1], typical_error(levels.log_errors, 1.0)
     middle, far = typical_error(levels.log_errors, 8.0), typical_error(levels.log_errors, 64.0)
-    for age in range(min(length, RECENT_STEPS)):
+    for age in range(min(length, len(recent))):
         t = length - 1 - age
         if not math.isnan(values[t]):
             change = levels.detrended[t] - levels.averages[0, max(t - 1, 0)]

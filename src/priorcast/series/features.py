@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -16,35 +16,36 @@ from priorcast.series.channels import (
     write_context,
     write_summary,
 )
+from priorcast.series.context import Context, Effects
+from priorcast.series.deep_channels import write_effects, write_phases
+from priorcast.series.kin import write_kin
 from priorcast.series.levels import autoregress, fit_levels
 from priorcast.series.seasons import Seasons, fit_seasons, smoothing_reach
-from priorcast.series.warp import Warp, fit_warp, from_warped, to_warped
-
-SHORTEST_MEMORY = 2048
-LONGEST_MEMORY = 32768
-REMEMBERED_CYCLES = 8
+from priorcast.series.warp import Warp, compress_spikes, fit_warp, from_warped, to_warped
 
 
-class Context(NamedTuple):
-    """All that the series model may know about one series."""
+class Inputs(NamedTuple):
+    """What the network reads of B series at L leads each, as arrays or tensors."""
 
-    history: np.ndarray  # starts and ends with an observed value
-    clock: np.ndarray  # the local time of each step, in steps; continued evenly past its end
-    step_seconds: float  # 0 for integer time
-    periods: tuple[float, ...]
-    search: bool  # whether to look for further periods
-    floor: float  # -inf if there is none
+    lengths: Any  # (B,)
+    recent: Any  # (B, steps, RECENT_CHANNELS), the origin first
+    distant: Any  # (B, DISTANT_BINS or 0, DISTANT_CHANNELS)
+    summary: Any  # (B, SUMMARY_SIZE)
+    ahead: Any  # (B, L, AHEAD_CHANNELS + JUMPS)
+    # For the deep tower; otherwise their last axis is empty.
+    deep_recent: Any  # (B, steps, DEEP_RECENT_CHANNELS)
+    deep_summary: Any  # (B, EFFECT_FACTS)
+    deep_ahead: Any  # (B, L, DEEP_AHEAD_CHANNELS)
+    kin: Any  # (B, L, KIN, KIN_CHANNELS)
+
+    @property
+    def deep(self) -> bool:
+        return bool(self.kin.shape[-1])
 
 
 @dataclass(frozen=True)
 class Features:
-    """A batch of B series at L leads each."""
-
-    recent: np.ndarray  # (B, steps, RECENT_CHANNELS), the origin first
-    distant: np.ndarray  # (B, DISTANT_BINS or 0, DISTANT_CHANNELS)
-    summary: np.ndarray  # (B, SUMMARY_SIZE)
-    ahead: np.ndarray  # (B, L, AHEAD_CHANNELS + JUMPS)
-    lengths: np.ndarray  # (B,)
+    inputs: Inputs
     anchor: np.ndarray  # (B, L), warped
     unit: np.ndarray  # (B, L), warped
     warps: list[Warp]
@@ -64,62 +65,109 @@ class Features:
         return np.asarray((warped - self.anchor[..., None]) / self.unit[..., None])
 
 
-def memory(periods: Sequence[float]) -> int:
-    """How many of a history's last steps the model reads."""
-    longest = max((period for period in periods if period <= LONGEST_MEMORY / 2), default=0)
-    return min(max(SHORTEST_MEMORY, math.ceil(REMEMBERED_CYCLES * longest)), LONGEST_MEMORY)
-
-
 class Seasonal(NamedTuple):
     warp: Warp
     values: np.ndarray  # the history, warped
     clock: np.ndarray  # over the history and the horizon
-    seasons: Seasons
+    seasons: Seasons  # of what the covariates leave
     given: int  # how many of the periods were not searched for
 
 
-def seasons_of(context: Context, horizon: int) -> Seasonal:
+def seasons_of(context: Context, horizon: int, deep: bool = False) -> Seasonal:
     periods = [period for period in context.periods if period <= len(context.history)]
     if context.search:
         periods = periods[-2:]  # leaves a slot for a period that is found
     warp, values = fit_warp(context.history, context.floor, round((periods or [1])[0]))
     _tame_lone_extremes(values)
+    if deep:
+        warp = compress_spikes(warp, values)
     clock = _extended(context.clock, len(values), horizon)
-    seasons = fit_seasons(values, clock, np.array(periods, float), context.search)
+    left = values if context.effects is None else values - context.effects.curves[0, : len(values)]
+    seasons = fit_seasons(left, clock, np.array(periods, float), context.search)
     return Seasonal(warp, values, clock, seasons, len(periods))
 
 
-def describe(contexts: Sequence[Context], leads: np.ndarray) -> Features:
+def needs_depth(context: Context) -> bool:
+    """Whether a context holds more than the short tower can make use of."""
+    return len(context.history) > layout.RECENT_STEPS or context.effects is not None
+
+
+def shown_steps(deep: bool) -> int:
+    return layout.DEEP_RECENT_STEPS if deep else layout.RECENT_STEPS
+
+
+def describe(contexts: Sequence[Context], leads: np.ndarray, deep: bool = False) -> Features:
     """The features of each context at its row of `leads`, which count from 1 and increase."""
-    batch, steps = leads.shape
     lengths = np.array([len(context.history) for context in contexts])
-    patches = math.ceil(min(lengths.max(), layout.RECENT_STEPS) / layout.CONTEXT_PATCH)
-    bins = layout.DISTANT_BINS if lengths.max() > layout.RECENT_STEPS else 0
-    recent = np.zeros((batch, patches * layout.CONTEXT_PATCH, layout.RECENT_CHANNELS), np.float32)
-    distant = np.zeros((batch, bins, layout.DISTANT_CHANNELS), np.float32)
-    summary = np.zeros((batch, layout.SUMMARY_SIZE), np.float32)
-    ahead = np.zeros((batch, steps, layout.AHEAD_CHANNELS + layout.JUMPS), np.float32)
-    anchor, unit = np.empty((batch, steps)), np.empty((batch, steps))
+    inputs = _blank_inputs(lengths, leads.shape[1], deep)
+    anchor, unit = np.empty(leads.shape), np.empty(leads.shape)
     warps = []
     for i, context in enumerate(contexts):
-        warp, values, clock, seasons, given = seasons_of(context, leads[i, -1])
+        warp, values, clock, seasons, given = seasons_of(context, leads[i, -1], deep)
         floor = to_warped(context.floor, warp) if warp.closeness > 0 else -math.inf
         season, remainder = split_season(values, seasons)
+        effects = _effects_over(context, len(clock)) if deep else None
+        if effects is not None:  # they are known ahead as the season is, so they join it
+            season += effects.curves[0]
+            remainder -= effects.curves[0, : len(values)]
         levels = fit_levels(remainder)
         regressed, unexplained = autoregress(levels, leads[i, -1])
-        errors, volatility = surprises(levels, clock, seasons.periods[0])
-        write_context(recent[i], distant[i], values, season, levels, errors, volatility, floor)
+        errors, volatility = surprises(levels, clock, seasons.periods[0], shown_steps(deep))
+        write_context(
+            inputs.recent[i], inputs.distant[i],
+            values, season, levels, errors, volatility, floor,
+        )  # fmt: skip
         write_ahead(
-            ahead[i], anchor[i], unit[i], leads[i],
+            inputs.ahead[i], anchor[i], unit[i], leads[i],
             values, season, seasons, levels, regressed, volatility, warp, floor,
         )  # fmt: skip
         write_summary(
-            summary[i],
+            inputs.summary[i],
             values, seasons, levels, errors, unexplained, warp, floor,
             context.step_seconds, given,
         )  # fmt: skip
+        if effects is not None:
+            recent, ahead = inputs.deep_recent[i], inputs.deep_ahead[i]
+            write_phases(recent, ahead, leads[i], len(values), clock, seasons.periods)
+            write_kin(
+                inputs.kin[i], anchor[i], unit[i], leads[i],
+                values, season, effects, clock, seasons.periods, levels, floor,
+            )  # fmt: skip
+            if context.effects is not None:
+                write_effects(recent, ahead, unit[i], leads[i], effects, clock, seasons, levels)
+                inputs.deep_summary[i] = effects.facts
         warps.append(warp)
-    return Features(recent, distant, summary, ahead, lengths, anchor, unit, warps)
+    return Features(inputs, anchor, unit, warps)
+
+
+def _blank_inputs(lengths: np.ndarray, leads: int, deep: bool) -> Inputs:
+    def zeros(*shape: int) -> np.ndarray:
+        return np.zeros((len(lengths), *shape), np.float32)
+
+    patches = math.ceil(min(lengths.max(), shown_steps(deep)) / layout.CONTEXT_PATCH)
+    steps = patches * layout.CONTEXT_PATCH
+    bins = layout.DISTANT_BINS if lengths.max() > layout.RECENT_STEPS else 0
+    return Inputs(
+        lengths=lengths,
+        recent=zeros(steps, layout.RECENT_CHANNELS),
+        distant=zeros(bins, layout.DISTANT_CHANNELS),
+        summary=zeros(layout.SUMMARY_SIZE),
+        ahead=zeros(leads, layout.AHEAD_CHANNELS + layout.JUMPS),
+        deep_recent=zeros(steps, deep * layout.DEEP_RECENT_CHANNELS),
+        deep_summary=zeros(deep * layout.EFFECT_FACTS),
+        deep_ahead=zeros(leads, deep * layout.DEEP_AHEAD_CHANNELS),
+        kin=zeros(leads, layout.KIN, deep * layout.KIN_CHANNELS),
+    )
+
+
+def _effects_over(context: Context, steps: int) -> Effects:
+    """A context's effects, or effects of zero, cut or padded to `steps`."""
+    if context.effects is None:
+        return Effects(*(np.zeros((rows, steps)) for rows in (1, 0, 0)), np.zeros(0))
+    *parts, facts = context.effects
+    held = np.arange(steps).clip(max=parts[0].shape[1] - 1)
+    curves, doubts, places = (part.take(held, 1) for part in parts)
+    return Effects(curves, doubts, places, facts)
 
 
 @compiled

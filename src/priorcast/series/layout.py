@@ -12,3 +12,13 @@ EXPERTS = 29  # the first channels of a step ahead: rival forecasts, as offsets 
 AHEAD_CHANNELS = EXPERTS + 9
 JUMPS = 2  # rivals that follow those channels at full size, so that a big jump can be followed
 SUMMARY_SIZE = 73
+
+# What the deep tower reads besides.
+DEEP_RECENT_STEPS = 512
+DEEP_RECENT_CHANNELS = 6
+EFFECT_RIVALS = 4  # the first of its channels of a step ahead
+DEEP_AHEAD_CHANNELS = EFFECT_RIVALS + 8
+EFFECT_FACTS = 6
+KIN = 32  # past steps that resemble a step ahead
+KIN_RIVALS = 5  # the first channels of each
+KIN_CHANNELS = KIN_RIVALS + 9

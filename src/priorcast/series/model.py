@@ -16,12 +16,13 @@ from priorcast.models import Advance, warn_of_covariates
 from priorcast.panel import Panel
 from priorcast.parallel import cores, in_parallel
 from priorcast.series import layout
-from priorcast.series.features import Context, Features, describe
+from priorcast.series.context import Context
+from priorcast.series.features import Features, describe, needs_depth, shown_steps
 from priorcast.series.network import SeriesNetwork
 from priorcast.versioned_state import VersionedState
 from priorcast.weights import Weights
 
-TOKENS_A_BATCH = 1500  # keeps a batch's activations in the cache
+TOKENS_A_BATCH, DEEP_TOKENS_A_BATCH = 1500, 600  # keeps a batch's activations in the cache
 
 
 class SeriesPFN(VersionedState):
@@ -47,13 +48,23 @@ class SeriesPFN(VersionedState):
 
     def predict(self, panel: Panel, h: int, advance: Advance | None = None) -> Forecast:
         warn_of_covariates(panel, self.name)
-        return self.predict_from_history(panel, h, advance)
+        return self.predict_contexts(panel, h, *contexts_of(panel, h, self.periods), advance)
 
-    def predict_from_history(
-        self, panel: Panel, h: int, advance: Advance | None = None
+    @property
+    def is_deep(self) -> bool:
+        """Whether its weights have the deep tower, which can read the covariates' effects."""
+        return bool(self.weights.network.size.deep_layers)
+
+    def predict_contexts(
+        self,
+        panel: Panel,
+        h: int,
+        contexts: list[Context],
+        delays: np.ndarray,
+        advance: Advance | None = None,
     ) -> Forecast:
         network = self.weights.network
-        contexts, delays = contexts_of(panel, h, self.periods)
+        deep = np.array([needs_depth(context) for context in contexts]) & self.is_deep
         knots = np.empty((len(panel), h, len(KNOT_LEVELS)))
         loadings = np.empty((len(panel), h, network.size.coefficients), np.float32)
         carry = np.empty((len(panel), h), np.float32)
@@ -64,7 +75,7 @@ class SeriesPFN(VersionedState):
             patches = math.ceil((skipped.max() + h) / layout.HORIZON_PATCH)
             leads = np.arange(1, patches * layout.HORIZON_PATCH + 1)
             leads = (delays[series] - skipped)[:, None] + leads
-            features = describe([contexts[i] for i in series], leads)
+            features = describe([contexts[i] for i in series], leads, bool(deep[series[0]]))
             offsets, tied, forgetting = _run(network, features)
             kept = np.arange(len(series))[:, None], skipped[:, None] + np.arange(h)
             knots[series] = features.to_values(offsets)[kept]
@@ -74,7 +85,7 @@ class SeriesPFN(VersionedState):
                     hold_constant(knots[i], contexts[i].history)
             return len(series)
 
-        for count in in_parallel(forecast_batch, _batches(contexts, h)):
+        for count in in_parallel(forecast_batch, _batches(contexts, deep, h)):
             if advance is not None:
                 advance(count)
         return Forecast(panel, knots, loadings, carry, np.full(len(panel), self.name, object))
@@ -82,14 +93,17 @@ class SeriesPFN(VersionedState):
 
 def _run(network: SeriesNetwork, features: Features) -> Iterator[np.ndarray]:
     with torch.inference_mode():
-        return (output.cpu().numpy() for output in network(features))
+        return (output.cpu().numpy() for output in network(features.inputs))
 
 
-def _batches(contexts: list[Context], h: int) -> list[np.ndarray]:
-    """Series of like length together, so that little of a batch is padding."""
+def _batches(contexts: list[Context], deep: np.ndarray, h: int) -> Iterator[np.ndarray]:
+    """Series of one tower and like length together, so that little of a batch is padding."""
     lengths = np.array([len(context.history) for context in contexts])
     order = np.argsort(lengths, kind="stable")
-    shown = np.minimum(lengths[order], layout.RECENT_STEPS + layout.DISTANT_BINS)
-    tokens = np.cumsum(shown / layout.CONTEXT_PATCH + h / layout.HORIZON_PATCH + 1)
-    size = np.clip(tokens[-1] / cores() + 1, TOKENS_A_BATCH / 10, TOKENS_A_BATCH)
-    return np.split(order, np.flatnonzero(np.diff(tokens // size)) + 1)
+    for tower in np.unique(deep)[::-1]:
+        series = order[deep[order] == tower]
+        shown = np.minimum(lengths[series], shown_steps(tower) + layout.DISTANT_BINS)
+        tokens = np.cumsum(shown / layout.CONTEXT_PATCH + h / layout.HORIZON_PATCH + 1)
+        most = DEEP_TOKENS_A_BATCH if tower else TOKENS_A_BATCH
+        size = np.clip(tokens[-1] / cores() + 1, most / 10, most)
+        yield from np.split(series, np.flatnonzero(np.diff(tokens // size)) + 1)

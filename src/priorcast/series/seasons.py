@@ -56,6 +56,15 @@ def fit_seasons(values: np.ndarray, clock: np.ndarray, given: np.ndarray, search
 
 
 @compiled
+def strength(seasons: Seasons, slot: int) -> float:
+    """How much of one period's profiles the blend keeps, from 0 to 1."""
+    total = 0.0
+    for k in range(slot * KINDS, (slot + 1) * KINDS):
+        total += seasons.weights[k]
+    return min(total, 1.0)
+
+
+@compiled
 def _refit(
     remainder: np.ndarray,
     removed: np.ndarray,

@@ -14,6 +14,7 @@ from priorcast.compiled import compiled
 
 # Past this many mean deviations the floor has no effect, so shifting a series shifts its forecast.
 FAR_FROM_FLOOR = 20.0
+FEWEST_FOR_SPIKES = 160
 
 
 class Warp(NamedTuple):
@@ -24,10 +25,41 @@ class Warp(NamedTuple):
     scale: float
     closeness: float  # to the floor: 1 at it, 0 when far or when there is none
     grain: float  # the smallest change in the history: 1 for counts
+    # Outside calm_low..calm_high, warped values are compressed, as far as the history's extremes.
+    calm_low: float
+    calm_high: float
+    lowest: float
+    highest: float
+    softness: float
 
 
 @compiled
 def to_warped(value: float, warp: Warp) -> float:
+    return _compressed(_powered(value, warp), warp)
+
+
+@compiled
+def _compressed(value: float, warp: Warp) -> float:
+    calm = min(max(value, warp.calm_low), warp.calm_high)
+    if calm == value or math.isnan(value):
+        return value
+    seen = min(max(value, warp.lowest), warp.highest)
+    excess = (seen - calm) / warp.softness
+    return calm + warp.softness * math.asinh(excess) + (value - seen) / math.hypot(1, excess)
+
+
+@compiled
+def _expanded(value: float, warp: Warp) -> float:
+    calm = min(max(value, warp.calm_low), warp.calm_high)
+    if calm == value:
+        return value
+    seen = min(max(value, _compressed(warp.lowest, warp)), _compressed(warp.highest, warp))
+    excess = (seen - calm) / warp.softness
+    return calm + warp.softness * math.sinh(excess) + (value - seen) * math.cosh(excess)
+
+
+@compiled
+def _powered(value: float, warp: Warp) -> float:
     ratio = (value - warp.centre) / warp.reach
     if warp.power == 1.0:
         return ratio / warp.scale
@@ -39,7 +71,7 @@ def to_warped(value: float, warp: Warp) -> float:
 
 @compiled
 def from_warped(value: float, warp: Warp) -> float:
-    bent = value * warp.scale
+    bent = _expanded(value, warp) * warp.scale
     if warp.power == 1.0:
         return warp.centre + warp.reach * bent
     ratio = math.expm1(min(math.log1p(max(warp.power * bent, -1.0)) / warp.power, 50.0))
@@ -73,14 +105,44 @@ def fit_warp(history: np.ndarray, floor: float, period: int) -> tuple[Warp, np.n
         reach = 1.05 * (centre - floor) + 0.5 * grain
         power = 1 - (1 - _likeliest_power(history, centre, reach, period)) * min(1.0, 4 * closeness)
         knee = 2 * (highest - centre) / reach + 1
-    unscaled = Warp(centre, reach, power, knee, 1.0, closeness, grain)
+    uncompressed = (-math.inf, math.inf, -math.inf, math.inf, 1.0)
+    unscaled = Warp(centre, reach, power, knee, 1.0, closeness, grain, *uncompressed)
     warped = np.empty(len(history))
     for t in range(len(history)):
-        warped[t] = math.nan if math.isnan(history[t]) else to_warped(history[t], unscaled)
+        warped[t] = math.nan if math.isnan(history[t]) else _powered(history[t], unscaled)
     scale = _mean_deviation(warped, 0.0) if grain > 0.0 else 1.0
     for t in range(len(history)):
         warped[t] /= scale
-    return Warp(centre, reach, power, knee, scale, closeness, grain), warped
+    return Warp(centre, reach, power, knee, scale, closeness, grain, *uncompressed), warped
+
+
+def compress_spikes(warp: Warp, values: np.ndarray) -> Warp:
+    """Pull the rare extremes of warped `values` in, so that a few spikes cannot set every average.
+
+    The latest values stay in the calm range, since a jump that has lasted is no spike.
+    """
+    seen = values[~np.isnan(values)]
+    if len(seen) < FEWEST_FOR_SPIKES:
+        return warp
+    every, lately, latest = np.sort(seen), np.sort(seen[-48:]), np.sort(seen[-5:])[2]
+    low, high = every[len(seen) // 20], every[-1 - len(seen) // 20]
+    span = max(high - low, 2.0)
+    low, high = min(low, lately[9], latest) - span / 4, max(high, lately[-10], latest) + span / 4
+    warp = warp._replace(
+        calm_low=low,
+        calm_high=high,
+        lowest=min(every[0], low),
+        highest=max(every[-1], high),
+        softness=0.4 * span,
+    )
+    _compress(values, warp)
+    return warp
+
+
+@compiled
+def _compress(values: np.ndarray, warp: Warp) -> None:
+    for t in range(len(values)):
+        values[t] = _compressed(values[t], warp)
 
 
 @compiled

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import torch
 
-from priorcast.contexts import hold_constant
+from priorcast.contexts import Timelines, hold_constant
 from priorcast.errors import InputError
 from priorcast.forecasts import Forecast
 from priorcast.limits import checked_periods
@@ -18,8 +18,7 @@ from priorcast.parallel import cores, in_parallel
 from priorcast.tabular import outside
 from priorcast.tabular.regression import MOST_COEFFICIENTS, regress
 from priorcast.tabular.table import Table
-from priorcast.tabular.time_table import build_table
-from priorcast.tabular.timelines import CONTEXT_ROWS, Timelines
+from priorcast.tabular.time_table import CONTEXT_ROWS, build_table
 from priorcast.versioned_state import VersionedState
 from priorcast.weights import Weights
 

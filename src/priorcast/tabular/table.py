@@ -9,6 +9,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from priorcast.covariate_columns import standardised, tamed
 from priorcast.tabular.warp import Warps, candidate_warps
 
 
@@ -106,25 +107,9 @@ def batch_of(
     )
 
 
-def standardised(cells: np.ndarray, context: int) -> tuple[np.ndarray, np.ndarray]:
-    """Columns with mean 0 and variance 1 over the first `context` rows, and which of them vary."""
-    seen = ~np.isnan(cells[:context])
-    count = np.maximum(seen.sum(0), 1)
-    # Offsets from a value of the column keep a constant exactly zero and a high level precise.
-    offsets = cells - np.fmax.reduce(cells[:context], axis=0)
-    size = np.nan_to_num(-np.fmin.reduce(offsets[:context], axis=0))
-    varies = size > 0
-    offsets = offsets / np.where(varies, size, 1)
-    centred = offsets - np.nansum(offsets[:context], axis=0) / count
-    spread = np.sqrt(np.nansum(centred[:context] ** 2, axis=0) / count)
-    return np.where(varies, centred / np.where(varies, spread, 1), 0), varies
-
-
 def _scaled(table: Table) -> tuple[np.ndarray, np.ndarray]:
     scaled, varies = standardised(table.cells, len(table.target))
     scaled = np.nan_to_num(scaled)
-    # A value far outside the context is evidence of little, so its pull grows only slowly.
-    tamed = scaled.clip(-4, 4) + np.sign(scaled) * np.log1p(np.maximum(np.abs(scaled) - 4, 0))
     cycle = (table.roles == Role.SHORT_CYCLE) | (table.roles == Role.LONG_CYCLE)
-    scaled = np.where(table.roles == Role.INDEX, scaled, tamed)
+    scaled = np.where(table.roles == Role.INDEX, scaled, tamed(scaled))
     return np.where(cycle, np.sqrt(2) * table.cells, scaled), varies | cycle

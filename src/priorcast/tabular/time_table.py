@@ -3,31 +3,19 @@
 Training and inference both come through here.
 """
 
-from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 
+from priorcast.covariate_columns import Timeline, covariate_columns, strongest_signal
 from priorcast.cycles import DAY
-from priorcast.panel import Covariate
 from priorcast.series.channels import split_season
-from priorcast.series.features import Context, seasons_of
-from priorcast.tabular.lags import carried_forward, lag_strengths, leading_lags, link_strength, news
-from priorcast.tabular.table import Role, Table, standardised
+from priorcast.series.features import seasons_of
+from priorcast.tabular.table import Role, Table
 
-MOST_LEVELS = 16  # of a categorical covariate; rarer ones count as one
+CONTEXT_ROWS = 600
 DENSE_SHARE = 0.1  # of the rows are the latest steps; the rest thin out over older ones
 THINNING = 2.5  # the stride keeps growing, so it cannot stay in step with a cycle
-
-
-class Timeline(NamedTuple):
-    """One series over its history and the steps after it, to the end of the horizon."""
-
-    context: Context
-    weekdays: np.ndarray | None  # (steps,) 0 for Monday; None if steps are longer than a day
-    covariates: tuple[Covariate, ...]
-    values: np.ndarray  # (steps, covariates), NaN where missing or not known ahead
-    h: int
 
 
 class Column(NamedTuple):
@@ -61,8 +49,8 @@ def build_table(timeline: Timeline, rows: int) -> TimeTable:
     if timeline.weekdays is not None and 0 < context.step_seconds <= DAY:
         columns.append(Column("weekend", Role.DAY_TYPE, 1.0 * (timeline.weekdays >= 5)))
         columns.append(Column("sunday", Role.DAY_TYPE, 1.0 * (timeline.weekdays == 6)))
-    covariates, signal = _covariate_columns(timeline, remainder)
-    columns += covariates
+    covariates = covariate_columns(timeline, remainder)
+    columns += [Column(one.name, Role.COVARIATE, one.values, one.doubt) for one in covariates]
     groups += range(len(groups), len(columns))
 
     kept = _kept_steps(np.flatnonzero(~np.isnan(history)), rows)
@@ -76,7 +64,7 @@ def build_table(timeline: Timeline, rows: int) -> TimeTable:
         doubt=np.stack([np.broadcast_to(column.doubt, total)[steps] for column in columns], -1),
         floor=context.floor,
     )
-    return TimeTable(table, steps, signal)
+    return TimeTable(table, steps, strongest_signal(covariates))
 
 
 def _kept_steps(observed: np.ndarray, rows: int) -> np.ndarray:
@@ -87,44 +75,3 @@ def _kept_steps(observed: np.ndarray, rows: int) -> np.ndarray:
     depths = (ranks - dense).clip(0) / (rows - 1 - dense)
     ages = ranks + ((len(observed) - rows) * depths**THINNING).astype(int)
     return np.asarray(observed[len(observed) - 1 - ages[::-1]])
-
-
-def _covariate_columns(timeline: Timeline, remainder: np.ndarray) -> tuple[list[Column], float]:
-    """Known covariates as they are, and any covariate at the lags where it leads the target."""
-    length = len(remainder)
-    target_news = news(remainder, 1.0)
-    columns, signal = [], 0.0
-    for name, known, values in _numeric_views(timeline):
-        scaled, varies = standardised(values[:, None], length)
-        if not varies[0]:
-            continue
-        filled, doubt = carried_forward(scaled[:, 0], length)
-        strengths = lag_strengths(target_news, news(scaled[:length, 0], 1.0))
-        lags = ([0] if known else []) + leading_lags(strengths, 1 if known else 2)
-        signal = max(signal, strengths[lags].max(initial=0))
-        if known:
-            signal = max(signal, link_strength(remainder, scaled[:length, 0]))
-        for lag in lags:
-            shifted = (np.pad(filled, (lag, 0)), np.pad(doubt, (lag, 0), constant_values=1))
-            label = f"{name}_lag{lag}" if lag else name
-            columns.append(
-                Column(label, Role.COVARIATE, *(part[: len(values)] for part in shifted))
-            )
-    return columns, signal
-
-
-def _numeric_views(timeline: Timeline) -> Iterator[tuple[str, bool, np.ndarray]]:
-    """Each covariate as numbers: itself, or an indicator for each level that the history has."""
-    length = len(timeline.context.history)
-    for (name, known, categories), values in zip(
-        timeline.covariates, timeline.values.T, strict=True
-    ):
-        if categories is None:
-            yield str(name), known, values
-            continue
-        past = values[:length][~np.isnan(values[:length])]
-        levels, first, counts = np.unique(past, return_index=True, return_counts=True)
-        # Ties go by first appearance, because codes may depend on rows outside the context.
-        for level in levels[np.lexsort((first, -counts))][:MOST_LEVELS]:
-            indicator = np.where(np.isin(values, levels), values == level, np.nan)
-            yield f"{name}={categories[int(level)]}", known, indicator

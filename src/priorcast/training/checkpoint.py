@@ -9,9 +9,10 @@ from torch.optim import Optimizer
 
 from priorcast.errors import InputError
 from priorcast.tensor_files import Format, read_tensors, write_tensors
-from priorcast.training.config import TrainingConfig
+from priorcast.training.config import TrainingConfig, stored_config
 
-CHECKPOINT_FORMAT = Format("checkpoint", 1)
+CHECKPOINT_FORMAT = Format("checkpoint", 2)
+CHECKPOINT_NAME = "checkpoint.safetensors"
 
 
 @dataclass
@@ -36,11 +37,19 @@ def save_checkpoint(
     write_tensors(path, CHECKPOINT_FORMAT, tensors, details)
 
 
+def config_of_run(folder: str | Path) -> TrainingConfig | None:
+    """The settings that the run in `folder` began with, whatever the shipped recipe is now."""
+    path = Path(folder) / CHECKPOINT_NAME
+    if not path.exists():
+        return None
+    return stored_config(read_tensors(path, CHECKPOINT_FORMAT)[1]["config"])
+
+
 def restore_checkpoint(
     path: Path, config: TrainingConfig, network: Module, optimisers: Sequence[Optimizer]
 ) -> Progress:
     tensors, details = read_tensors(path, CHECKPOINT_FORMAT)
-    saved = details["config"]
+    saved = stored_config(details["config"]).as_dict()
     changed = [key for key, value in config.as_dict().items() if saved[key] != value]
     if changed := [key for key in changed if key != "steps"]:
         raise InputError(

@@ -19,28 +19,45 @@ class TrainingConfig:
     steps: int
     batches_per_step: int
     tokens_per_batch: int
+    passes: int  # over each draw
     learning_rate: float
     weight_decay: float
     network: Any  # the backend's NetworkSize or TabularSize
     prior: PriorSettings
     tables: TableSettings
     frequencies: dict[str, float]
+    covariate_share: float = 0.0  # of the series network's batches
 
     def as_dict(self) -> dict[str, Any]:
         return asdict(self) | {"prior": self.prior._asdict(), "tables": self.tables._asdict()}
 
 
-def load_config(backend: str, path: str | Path | None = None, **changes: Any) -> TrainingConfig:
-    """The backend's shipped recipe, changed by the TOML file at `path` and then by `changes`.
+def stored_config(stored: dict[str, Any]) -> TrainingConfig:
+    """A config as any release stored it. What that release did not have is switched off."""
+    prior = PriorSettings(**dict.fromkeys(PriorSettings._fields, 0.0) | stored["prior"])
+    tables = TableSettings(**dict.fromkeys(TableSettings._fields, 0.0) | stored["tables"])
+    network = NETWORKS[stored["backend"]][1](**stored["network"])
+    parts = {"network": network, "prior": prior, "tables": tables}
+    return TrainingConfig(**{"passes": 1} | stored | parts)
+
+
+def load_config(
+    backend: str,
+    path: str | Path | None = None,
+    base: TrainingConfig | None = None,
+    **changes: Any,
+) -> TrainingConfig:
+    """The shipped recipe or `base`, changed by the TOML file at `path` and then by `changes`.
 
     `[network]`, `[prior]` and `[tables]` change key by key; `[frequencies]` replaces the whole mix.
     """
     if backend not in NETWORKS:
         raise InputError(f"backend must be one of {', '.join(NETWORKS)}; got {backend!r}.")
     recipe = tomllib.loads(Path(__file__).with_name(f"{backend}.toml").read_text())
-    if "tables" in recipe:
-        recipe["tables"] = TableSettings()._asdict() | recipe["tables"]
+    recipe["tables"] = TableSettings()._asdict() | recipe["tables"]
     recipe["prior"] = PriorSettings()._asdict() | recipe["prior"]
+    if base is not None and base.backend == backend:
+        recipe = {key: value for key, value in base.as_dict().items() if key in recipe}
     if path is not None:
         try:
             changes = tomllib.loads(Path(path).read_text("utf-8-sig")) | changes
@@ -50,10 +67,12 @@ def load_config(backend: str, path: str | Path | None = None, **changes: Any) ->
         recipe["frequencies"] = _frequency_mix(changes.pop("frequencies"))
     _apply(recipe, changes, "")
     network = NETWORKS[backend][1](**recipe.pop("network"))
-    if network.width % network.heads:
-        raise InputError(f"network.width must be a multiple of its {network.heads} heads.")
+    for tower in ("", "deep_"):
+        width, heads = (getattr(network, tower + key, 1) for key in ("width", "heads"))
+        if width % heads:
+            raise InputError(f"network.{tower}width must be a multiple of its {heads} heads.")
     prior = checked(PriorSettings(**recipe.pop("prior")))
-    tables = checked(TableSettings(**recipe.pop("tables", {})))
+    tables = checked(TableSettings(**recipe.pop("tables")))
     return TrainingConfig(backend, **recipe, network=network, prior=prior, tables=tables)
 
 
@@ -67,7 +86,7 @@ def _apply(recipe: dict[str, Any], changes: dict[str, Any], table: str) -> None:
                 raise InputError(f"{key} must be a table, written [{key}].")
             _apply(recipe[key], value, f"{key}.")
             continue
-        least = 1 if kind is int and key != "seed" else 0
+        least = 1 if kind is int and key not in ("seed", "deep_layers") else 0
         if type(value) not in (int, kind) or not value >= least:
             noun = "a whole number" if kind is int else "a number"
             raise InputError(f"{table}{key} must be {noun}, {least} or more; got {value!r}.")

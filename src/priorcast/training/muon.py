@@ -1,9 +1,10 @@
-"""The Muon optimiser in single precision.
+"""The Muon optimiser.
 
-`torch.optim.Muon` orthogonalises in bfloat16, which is a hundred times slower on a CPU that has
-no instructions for it.
+`torch.optim.Muon` takes one matrix at a time, which is slow on a GPU, and always in bfloat16, which
+is a hundred times slower on a CPU that has no instructions for it.
 """
 
+from collections import defaultdict
 from collections.abc import Iterable
 from typing import Any
 
@@ -21,23 +22,34 @@ class Muon(torch.optim.Optimizer):
     @torch.no_grad()
     def step(self, closure: Any = None) -> Any:
         for group in self.param_groups:
+            by_shape = defaultdict(list)
             for matrix in group["params"]:
-                momentum = self.state[matrix].setdefault("momentum", torch.zeros_like(matrix))
-                momentum.lerp_(matrix.grad, 1 - MOMENTUM)
-                update = _orthogonalise(matrix.grad.lerp(momentum, MOMENTUM))
-                matrix.mul_(1 - group["lr"] * group["weight_decay"])
-                # This factor gives the update the size of AdamW's, so one rate serves both.
-                matrix.sub_(update, alpha=group["lr"] * 0.2 * max(matrix.shape) ** 0.5)
+                if matrix.grad is not None:
+                    by_shape[matrix.shape].append(matrix)
+            for matrices in by_shape.values():
+                self._update(matrices, group["lr"], group["weight_decay"])
+
+    def _update(self, matrices: list[Any], rate: float, weight_decay: float) -> None:
+        for matrix in matrices:
+            if not self.state[matrix]:
+                self.state[matrix]["momentum"] = torch.zeros_like(matrix)
+        momenta = [self.state[matrix]["momentum"] for matrix in matrices]
+        gradients = [matrix.grad for matrix in matrices]
+        torch._foreach_lerp_(momenta, gradients, 1 - MOMENTUM)
+        updates = _orthogonalise(torch.stack(gradients).lerp_(torch.stack(momenta), MOMENTUM))
+        torch._foreach_mul_(matrices, 1 - rate * weight_decay)
+        # This factor gives the update the size of AdamW's, so one rate serves both.
+        size = rate * 0.2 * max(updates.shape[1:]) ** 0.5
+        torch._foreach_sub_(matrices, list(updates), alpha=size)
 
 
-def _orthogonalise(matrix: Tensor) -> Tensor:
-    tall = matrix.shape[0] > matrix.shape[1]
-    wide = (matrix.T if tall else matrix) / (matrix.norm() + 1e-12)
+def _orthogonalise(matrices: Tensor) -> Tensor:
+    tall = matrices.shape[1] > matrices.shape[2]
+    wide = (matrices.mT if tall else matrices) / (matrices.norm(dim=(1, 2), keepdim=True) + 1e-12)
+    wide = wide.bfloat16() if wide.is_cuda else wide
     linear, cubic, quintic = NEWTON_SCHULZ
     for _ in range(5):
-        gram = wide @ wide.T
-        wide = torch.addmm(
-            wide, gram.addmm(gram, gram, beta=cubic, alpha=quintic), wide, beta=linear
-        )
-    result: Tensor = wide.T if tall else wide
+        gram = wide @ wide.mT
+        wide = wide.baddbmm(gram.baddbmm(gram, gram, beta=cubic, alpha=quintic), wide, beta=linear)
+    result: Tensor = (wide.mT if tall else wide).contiguous().float()
     return result

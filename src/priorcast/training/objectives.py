@@ -1,44 +1,38 @@
-"""For each backend: its network, and the loss of one batch drawn from its prior."""
+"""For each backend: how to draw a batch from its prior, and the loss of its network on one."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
-import torch
 from numpy.random import Generator
 from torch import Tensor
 
-from priorcast.series.network import SeriesNetwork
-from priorcast.tabular.network import TabularNetwork
+from priorcast.training import series_episode
 from priorcast.training.config import TrainingConfig
-from priorcast.training.series_episode import draw_episodes
 from priorcast.training.series_loss import episode_losses
 from priorcast.training.tabular_episode import draw_tables
 from priorcast.training.tabular_loss import table_losses
 
-
-class BatchLoss(NamedTuple):
-    total: Tensor
-    report: dict[str, float]
-    episodes: int
+TRAINING, HELD_OUT = 0, 1  # separate random streams
 
 
-def _series_loss(
-    network: SeriesNetwork, config: TrainingConfig, rng: Generator, freq: str
-) -> BatchLoss:
-    episodes = draw_episodes(rng, freq, config.tokens_per_batch, config.prior)
-    jitter = torch.from_numpy(rng.random(episodes.leads.shape, np.float32))
-    return BatchLoss(*episode_losses(network(episodes.features), episodes, jitter), len(jitter))
+class Objective(NamedTuple):
+    draw: Callable[[Generator, str, TrainingConfig], Any]
+    merge: Callable[[Sequence[Any]], list[Any]]  # into the fewest batches, for a GPU
+    losses: Callable[[Any, Any], tuple[Tensor, dict[str, Tensor]]]  # the total, and those to print
 
 
-def _tabular_loss(
-    network: TabularNetwork, config: TrainingConfig, rng: Generator, freq: str
-) -> BatchLoss:
-    tables, truths = draw_tables(rng, freq, config.tokens_per_batch, config.prior, config.tables)
-    return BatchLoss(*table_losses(network, tables, truths), len(tables))
-
-
-BATCH_LOSSES: dict[str, Callable[[Any, TrainingConfig, Generator, str], BatchLoss]] = {
-    "series": _series_loss,
-    "tabular": _tabular_loss,
+OBJECTIVES = {
+    "series": Objective(series_episode.draw_episodes, series_episode.merged, episode_losses),
+    "tabular": Objective(draw_tables, list, table_losses),
 }
+
+
+def draw_batch(config: TrainingConfig, stream: int, draw: int, batch: int) -> Any:
+    """One batch, which depends on nothing but the seed and its place in the run."""
+    rng = np.random.default_rng([config.seed, stream, draw, batch])
+    # Each batch of a step draws from its own slice of the mix, so every step sees all of it.
+    shares = np.cumsum(list(config.frequencies.values()))
+    place = (batch + rng.random()) / config.batches_per_step * shares[-1]
+    freq = list(config.frequencies)[np.searchsorted(shares, place)]
+    return OBJECTIVES[config.backend].draw(rng, freq, config)

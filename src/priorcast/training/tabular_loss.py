@@ -6,14 +6,14 @@ from torch import Tensor
 
 from priorcast.tabular.bar_head import student_loss
 from priorcast.tabular.network import TabularNetwork
-from priorcast.tabular.table import Table, batch_of
+from priorcast.tabular.table import batch_of
+from priorcast.training.tabular_episode import Tables
 
 EVIDENCE_WEIGHT = 2.0
 
 
-def table_losses(
-    network: TabularNetwork, tables: list[Table], truths: np.ndarray
-) -> tuple[Tensor, dict[str, float]]:
+def table_losses(network: TabularNetwork, drawn: Tables) -> tuple[Tensor, dict[str, Tensor]]:
+    tables, truths = drawn
     batch = batch_of(tables, network.norm.weight.device)
     fit = network.fit(batch)
     exact, bars, _ = network.answer(fit, batch.queries)
@@ -32,4 +32,4 @@ def table_losses(
     masses = -fixed.log_density(targets).clamp(min=-15).mean()
     report = {"loss": masses, "exact solve": solve, "evidence": evidence}
     total = EVIDENCE_WEIGHT * evidence + solve + 0.5 * axis + masses
-    return total, {name: float(value.detach()) for name, value in report.items()}
+    return total, report

@@ -1,11 +1,13 @@
 """The training loop."""
 
+import math
 import sys
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict
 from itertools import product
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
@@ -16,18 +18,20 @@ from tqdm import tqdm
 from priorcast.devices import usable_device
 from priorcast.errors import InputError
 from priorcast.parallel import in_parallel
-from priorcast.training.checkpoint import Progress, restore_checkpoint, save_checkpoint
+from priorcast.training.checkpoint import CHECKPOINT_NAME, Progress, restore_checkpoint, save_checkpoint
 from priorcast.training.config import TrainingConfig
+from priorcast.training.gradients import on_cores, on_gpu
 from priorcast.training.muon import Muon
-from priorcast.training.objectives import BATCH_LOSSES, BatchLoss
+from priorcast.training.objectives import HELD_OUT, OBJECTIVES, draw_batch
 from priorcast.weights import NETWORKS, save_network
 
 WARM_UP = 0.01  # shares of the run
 COOL_DOWN = 0.6
 SAVE_EVERY_SECONDS = 30
 REPORTS = 10
-HELD_OUT_STEPS = 8
-TRAINING, HELD_OUT = 0, 1  # separate random streams
+HELD_OUT_STEPS, HELD_OUT_BATCHES = 8, 64  # whichever is fewer
+
+Spread = Callable[[Any, Any], Iterator[Any]]  # `map`, or `in_parallel`
 
 
 def train(
@@ -43,11 +47,12 @@ def train(
     """
     if minutes is not None and not minutes > 0:
         raise InputError(f"minutes must be above 0; got {minutes}.")
+    device = usable_device(device)
     with torch.random.fork_rng(devices=[]):
         torch.default_generator.manual_seed(config.seed)
-        network = NETWORKS[config.backend][0](config.network).to(usable_device(device))
+        network = NETWORKS[config.backend][0](config.network).to(device)
     optimisers = _optimisers(network, config)
-    checkpoint = Path(folder) / "checkpoint.safetensors"
+    checkpoint = Path(folder) / CHECKPOINT_NAME
     weights = Path(folder) / "weights.safetensors"
     if weights.exists() and not checkpoint.exists():
         raise InputError(f"{weights} exists, with no checkpoint to resume. Use another folder.")
@@ -66,14 +71,18 @@ def train(
             weights, config.backend, network, {"config": config.as_dict(), **asdict(progress)}
         )
 
-    _report(network, config, progress)
+    spread: Spread = in_parallel if device.type == "cpu" else map
+    gradients = (on_cores if device.type == "cpu" else on_gpu)(network, config, progress.step)
+    held_out = _draw_held_out(config)
+    _report(network, config.backend, held_out, progress, spread)
     saved_at = progress.seconds
     shape = "{l_bar}{bar}| {elapsed}<{remaining}"
     with tqdm(total=100, initial=int(100 * share_done()), bar_format=shape, disable=None) as bar:
         while (done := share_done()) < 1:
             started = time.monotonic()
             rate = min(1.0, (done + 1 / config.steps) / WARM_UP, (1 - done) / COOL_DOWN)
-            progress.episodes += _step(network, optimisers, config, progress.step, rate)
+            progress.episodes += next(gradients)
+            _descend(optimisers, rate, spread)
             progress.step += 1
             progress.seconds += time.monotonic() - started
             bar.update(min(int(100 * share_done()), 100) - bar.n)
@@ -81,7 +90,7 @@ def train(
                 save()
                 saved_at = progress.seconds
             if int(REPORTS * share_done()) > int(REPORTS * done):
-                _report(network, config, progress)
+                _report(network, config.backend, held_out, progress, spread)
     save()
     return weights
 
@@ -103,51 +112,28 @@ def _optimisers(network: Module, config: TrainingConfig) -> list[torch.optim.Opt
     return optimisers
 
 
-def _step(
-    network: Module,
-    optimisers: Sequence[torch.optim.Optimizer],
-    config: TrainingConfig,
-    step: int,
-    rate: float,
-) -> int:
-    parameters = list(network.parameters())
-
-    def gradients(batch: int) -> tuple[Sequence[Tensor], int]:
-        total, _, episodes = _batch_loss(network, config, TRAINING, step, batch)
-        found = torch.autograd.grad(total, parameters)
-        # Each batch is capped alone, so that one wild batch cannot drown the others.
-        shrink = 1 / torch.nn.utils.get_total_norm(found).clamp(min=1.0)
-        return [(gradient * shrink).nan_to_num() for gradient in found], episodes
-
-    found, episodes = zip(*in_parallel(gradients, range(config.batches_per_step)), strict=True)
-    for parameter, parts in zip(parameters, zip(*found, strict=True), strict=True):
-        parameter.grad = sum(parts[1:], parts[0]) / len(parts)
+def _descend(optimisers: Sequence[torch.optim.Optimizer], rate: float, spread: Spread) -> None:
     for optimiser in optimisers:
         for group in optimiser.param_groups:
             group["lr"] = rate * optimiser.defaults["lr"]
-    list(in_parallel(lambda optimiser: optimiser.step(), optimisers))
-    return int(sum(episodes))
+    list(spread(lambda optimiser: optimiser.step(), optimisers))
 
 
-def _batch_loss(
-    network: Module, config: TrainingConfig, stream: int, step: int, batch: int
-) -> BatchLoss:
-    """The loss of one batch, which depends on nothing but the seed and its place in the run."""
-    rng = np.random.default_rng([config.seed, stream, step, batch])
-    # Each batch of a step draws from its own slice of the mix, so every step sees all of it.
-    shares = np.cumsum(list(config.frequencies.values()))
-    place = (batch + rng.random()) / config.batches_per_step * shares[-1]
-    freq = list(config.frequencies)[np.searchsorted(shares, place)]
-    return BATCH_LOSSES[config.backend](network, config, rng, freq)
+def _draw_held_out(config: TrainingConfig) -> list[Any]:
+    steps = min(HELD_OUT_STEPS, math.ceil(HELD_OUT_BATCHES / config.batches_per_step))
+    places = product(range(steps), range(config.batches_per_step))
+    return list(in_parallel(lambda place: draw_batch(config, HELD_OUT, *place), places))
 
 
-def _report(network: Module, config: TrainingConfig, progress: Progress) -> None:
+def _report(
+    network: Module, backend: str, held_out: list[Any], progress: Progress, spread: Spread
+) -> None:
     @torch.no_grad()
-    def held_out(place: tuple[int, int]) -> dict[str, float]:
-        return _batch_loss(network, config, HELD_OUT, *place).report
+    def losses(batch: Any) -> dict[str, float]:
+        _, report = OBJECTIVES[backend].losses(network, batch)
+        return {name: float(value) for name, value in report.items()}
 
-    places = product(range(HELD_OUT_STEPS), range(config.batches_per_step))
-    reports = list(in_parallel(held_out, places))
+    reports = list(spread(losses, held_out))
     scores = "  ".join(f"{name} {np.mean([r[name] for r in reports]):+.4f}" for name in reports[0])
     tqdm.write(
         f"step {progress.step:>6}  {progress.episodes:>10,} episodes  "
