@@ -27,7 +27,7 @@ def main() -> None:
     parser.add_argument("--chronos", action="store_true", help="for speed: run Chronos-2 too")
     parser.add_argument("--every", type=int, default=1, help="for backtest_speed: each k-th series")
     args = parser.parse_args()
-    if args.tasks is None and (args.name == "covariates" or args.chronos):
+    if args.tasks is None and args.name == "covariates":
         parser.error("this needs --tasks")
     arguments = {
         "accuracy": (args.tasks, args.models, args.peers),

@@ -1,7 +1,7 @@
 """Marginal accuracy and calibration on each suite, beside the peers."""
 
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -17,6 +17,8 @@ from priorcast.scores import quantile_crps, seasonal_scale
 
 OURS = ("auto", "series", "tabular")
 AGREEMENT = 0.01
+INTERVALS = (50, 80, 95)
+RIVAL = "TabPFN-TS"
 
 
 def forecast_task(task: Task, model: str | Model) -> Forecast:
@@ -39,33 +41,59 @@ def score(task: Task, deciles: np.ndarray) -> dict[str, float]:
     }
 
 
+def coverage(task: Task, forecast: Forecast) -> dict[str, float]:
+    """The share of truths inside each of `INTERVALS`, ends included."""
+    truths = task.truths()
+    shares = {}
+    for percent in INTERVALS:
+        bounds = forecast.quantile_array([0.5 - percent / 200, 0.5 + percent / 200])
+        inside = (bounds[..., 0] <= truths) & (truths <= bounds[..., 1])
+        shares[f"{percent}%"] = float(inside[~np.isnan(truths)].mean())
+    return shares
+
+
 def geometric_mean(values: pd.Series) -> float:
     return float(np.exp(np.log(values).mean()))
 
 
 def run(folder: Path | None, models: Sequence[str] = OURS, peers: Sequence[str] = PEERS) -> str:
-    forecasters: dict[str, Callable[[Task], np.ndarray]] = {}
-    for model in models:
-        forecasters[model] = lambda task, model=model: forecast_task(task, model).quantile_array()
-    for peer in dict.fromkeys(["SeasonalNaive", *peers]):
-        forecasters[peer] = lambda task, peer=peer: peer_forecast(peer, task).deciles
-
-    sections, everything = [], []
+    sections, everything, covered = [], [], {}
     for suite, tasks in suites(folder).items():
-        scores = pd.DataFrame(
-            {"task": task.name, "model": name, **score(task, forecaster(task))}
-            for task in tasks
-            for name, forecaster in forecasters.items()
-        ).set_index(["task", "model"])
+        rows = {}
+        for task in tasks:
+            for model in models:
+                forecast = forecast_task(task, model)
+                rows[task.name, model] = score(task, forecast.quantile_array())
+                covered[f"{suite}, {model}", task.name] = coverage(task, forecast)
+            for peer in dict.fromkeys(["SeasonalNaive", *peers]):
+                rows[task.name, peer] = score(task, peer_forecast(peer, task).deciles)
+        scores = pd.DataFrame.from_dict(rows, orient="index").rename_axis(["task", "model"])
         everything.append(scores)
         crps = scores["crps"].unstack(sort=False)
         table = crps.div(crps.pop("SeasonalNaive"), axis=0)
         table.loc["**geometric mean**"] = table.apply(geometric_mean)
         table.loc["**80% intervals cover**"] = scores["cover80"].groupby("model").mean()
         sections.append(f"### {suite}: CRPS over SeasonalNaive's\n\n{markdown(table)}")
+    shares = pd.DataFrame.from_dict(covered, orient="index").groupby(level=0, sort=False).mean()
+    sections.append(f"### Share of truths inside each interval\n\n{markdown(shares)}")
+    if folder is not None and (folder / "published.csv").exists() and models:
+        table = beside_published(pd.concat(everything), models[0], folder / "published.csv")
+        sections.append(f"### Published scores, over {RIVAL}'s\n\n{markdown(table)}")
     if folder is not None and (folder / "peers.csv").exists():
         sections.append(_agreement(pd.concat(everything), folder / "peers.csv"))
     return "\n\n".join(sections)
+
+
+def beside_published(scores: pd.DataFrame, model: str, path: Path) -> pd.DataFrame:
+    """Each task's published score, its CRPS or else its WQL, for us and for those who have all."""
+    published = pd.read_csv(path, index_col=["task", "model"])
+    table = published["crps"].fillna(published["wql"]).unstack(sort=False).dropna(axis=1)
+    has_crps = published["crps"].notna().groupby("task").any()
+    ours = [scores.loc[(task, model), "crps" if has_crps[task] else "wql"] for task in table.index]
+    table.insert(0, model, ours)
+    table = table.div(table.pop(RIVAL), axis=0)
+    table.loc["**geometric mean**"] = table.apply(geometric_mean)
+    return table
 
 
 def _agreement(scores: pd.DataFrame, reference: Path) -> str:

@@ -16,7 +16,7 @@ from benchmarks import chronos
 from benchmarks.accuracy import geometric_mean, score
 from benchmarks.peers import peer_forecast
 from benchmarks.tables import markdown
-from benchmarks.tasks import Task, competitions, folder_tasks
+from benchmarks.tasks import Task, competitions, suites
 
 # A peer runs on every k-th series; AutoARIMA would take a quarter of an hour on all of them.
 PEER_STRIDES = {"SeasonalNaive": 1, "AutoTheta": 1, "AutoETS": 1, "AutoARIMA": 40}
@@ -34,8 +34,8 @@ def seconds(work: Callable[[], object], repeats: int = 1) -> float:
 
 def run(folder: Path | None, with_chronos: bool = False) -> str:
     sections = [_m3_monthly()]
-    if with_chronos and folder is not None:
-        sections.append(_beside_chronos(folder_tasks(folder)))
+    if with_chronos:
+        sections += [_beside_chronos(suite, tasks) for suite, tasks in suites(folder).items()]
     return "\n\n".join(sections)
 
 
@@ -72,7 +72,7 @@ def _m3_monthly() -> str:
     return f"### M3 monthly\n\n{markdown(table, 1)}"
 
 
-def _beside_chronos(tasks: list[Task]) -> str:
+def _beside_chronos(suite: str, tasks: list[Task]) -> str:
     """Chronos-2 gets arrays, and we get frames; neither's input is built on the clock."""
     rows = {}
     chronos.pipeline()
@@ -94,7 +94,7 @@ def _beside_chronos(tasks: list[Task]) -> str:
     totals = {c: table[c].sum() if c.endswith(", s") else geometric_mean(table[c]) for c in table}
     table.loc["**geometric mean, and total**"] = totals
     ratio = totals[f"{chronos.NAME}, s"] / totals["auto, s"]
-    return f"### Dev suite beside Chronos-2\n\n{markdown(table)}\n\n`auto` is {ratio:.1f}x faster."
+    return f"### {suite} beside Chronos-2\n\n{markdown(table)}\n\n`auto` is {ratio:.1f}x faster."
 
 
 def _by_measure(columns: pd.Index) -> pd.Index:

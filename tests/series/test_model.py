@@ -141,7 +141,9 @@ def test_threads_agree_and_leave_the_callers_settings_alone(model):
 
 
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
+@pytest.mark.parametrize("length", [100, 900])
 @pytest.mark.parametrize("backend", [SeriesPFN, priorcast.TabularPFN])
-def test_a_gpu_agrees_with_the_cpu(backend):
-    on_gpu, on_cpu = (bands(NOISE[:200], 24, model=backend(device=d)) for d in ("cuda", "cpu"))
+def test_a_gpu_agrees_with_the_cpu(backend, length):
+    values = 2 * wave(length, 7) + NOISE[:length]
+    on_gpu, on_cpu = (bands(values, 24, model=backend(device=d)) for d in ("cuda", "cpu"))
     assert on_gpu == pytest.approx(on_cpu, abs=0.01)

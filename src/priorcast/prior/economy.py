@@ -25,8 +25,8 @@ def simulate_economy(
     years, length = step_seconds / YEAR, history + horizon
     # What is reported monthly is mostly smaller and rougher than what is reported yearly.
     scope = min(max(years, 1 / 12), 1.0)
-    unrest = min(_about(rng, 0.05 * scope**-0.1, 0.85), 0.4)  # lasting change in a year
-    steadiness = size_between(rng, 0.05, 0.5) if happens(rng, 0.12) else 1.0  # as of populations
+    unrest = min(_about(rng, 0.05 * scope**-0.1, 1.0), 0.4)  # lasting change in a year
+    steadiness = size_between(rng, 0.05, 0.5) if happens(rng, 0.22) else 1.0  # as of populations
     quoted = years < 0.05 and happens(rng, 0.85 if years < 0.01 else 0.35)  # a market price
     parts = 3 if years > 0.2 and happens(rng, 0.75) else 1  # a flow sums over its step
     fine = years / parts
@@ -45,7 +45,7 @@ def simulate_economy(
             _add_season(rng, swings, periods[-1], noise)
 
     # Growth runs from compound to straight, and swings from proportional towards fixed.
-    straightness, fixedness = min(1.5 * rng.random(), 1.2) + 0.01, 0.7 * rng.random() ** 2
+    straightness, fixedness = 1.1 * rng.random() + 0.01, 0.45 * rng.random() ** 2
     middle = growth[history // 2]
     for t in range(length):
         level = growth[t] - middle
@@ -88,15 +88,15 @@ def _growth(
     vigour: float,
 ) -> np.ndarray:
     """A long-run rate, a youth that fades, booms that pass, and perhaps a break or a late turn."""
-    age, usual, variety = max(history * years, 4.0), 0.045 * vigour, 0.015 + 0.22 * unrest
+    age, usual, variety = max(history * years, 4.0), 0.045 * vigour, 0.022 + 0.15 * unrest
     rate = usual + variety * shocks(rng, 1)[0]
     youth = vigour * _about(rng, 0.06 + unrest, 0.6) if happens(rng, 0.3) else 0.0
     maturing = math.exp(-years / (age * size_between(rng, 0.15, 1.5)))
     booms = meander(rng, history + horizon, _about(rng, 1.5, 0.9) / years, False)
-    boom = _about(rng, 0.008 + 0.3 * unrest, 0.7)
+    boom = _about(rng, 0.014 + 0.25 * unrest, 0.7)
     hazard = years / age * size_between(rng, 0.5, 2.5) if happens(rng, 0.1) else 0.0
     turn = history + int(between(rng, -1.0, 2 + step_years) * max(step_years, 0.2) / years)
-    turned = 0.5 * (unrest + abs(rate)) * normal(rng) if happens(rng, 0.5) else 0.0
+    turned = vigour * (0.2 * unrest + abs(rate)) * normal(rng) if happens(rng, 0.5) else 0.0
     level = 0.0
     for t in range(history + horizon):
         youth *= maturing
@@ -119,10 +119,10 @@ def _swings(
     wander = size * between(rng, 0.3, 1.1) * math.sqrt(years)
     keep = math.exp(-years / size_between(rng, 0.4, 6.0)) if happens(rng, 0.65) else 1.0
     momentum = meander(rng, length, size_between(rng, 0.1, 0.7) / years, False)
-    push = years * unrest * between(rng, 0.5, 2.0) if happens(rng, 0.3) else 0.0
+    push = years * unrest * between(rng, 0.5, 2.0) if happens(rng, 0.6) else 0.0
     period = max(size_between(rng, 2.5, 10.0) / years, 2.5)
     ringing = math.exp(-1 / (period * size_between(rng, 0.25, 1.5)))
-    cycle = _about(rng, size, 0.6) if happens(rng, 0.6) else 0.0
+    cycle = _about(rng, size, 0.6) if happens(rng, 0.5) else 0.0
     turning = ringing * complex(math.cos(2 * math.pi / period), math.sin(2 * math.pi / period))
     phase, kick = complex(normal(rng), normal(rng)), 1j * math.sqrt(2 * (1 - ringing**2))
     hazard = years * size_between(rng, 0.03, 0.4) if happens(rng, 0.4) else 0.0

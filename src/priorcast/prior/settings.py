@@ -18,7 +18,7 @@ class PriorSettings(NamedTuple):
     slope_breaks: float = 0.4
     steady_growth: float = 0.65
     saturation: float = 0.7
-    turning_point: float = 0.4
+    turning_point: float = 0.1
     level_shifts: float = 0.25
     swell: float = 0.3
     long_memory: float = 0.4
@@ -37,7 +37,7 @@ class PriorSettings(NamedTuple):
     ceiling: float = 0.025
     dormancy: float = 0.04
     gaps: float = 0.15
-    economy: float = 0.8
+    economy: float = 0.95
     routine: float = 0.6
     daily_news: float = 0.2
     daylight: float = 0.05
@@ -104,7 +104,7 @@ _TEMPOS = {
     HOUR: Tempo(6e-4, 0.02, 10, 0.10, 250, 1.0, 60, 0.5, 1.2, 200, 2600, 56, 1e-6),
     DAY: Tempo(8e-3, 0.02, 8, 0.40, 300, 0.3, 8, 0.7, 1.5, 70, 4000, 32, 0.14),
     WEEK: Tempo(0.035, 0.03, 15, 0.60, 100, 0.3, 7, 0.6, 1.3, 50, 1600, 16, 0.4),
-    MONTH: Tempo(0.10, 0.04, 6, 0.75, 60, 0.3, 8, 0.45, 1.0, 32, 300, 24, 0.85),
+    MONTH: Tempo(0.10, 0.04, 6, 0.75, 60, 0.3, 8, 0.45, 1.0, 32, 300, 24, 0.92),
     QUARTER: Tempo(0.28, 0.25, 12, 0.85, 30, 0.25, 10, 0.25, 0.35, 14, 130, 8, 1.0),
     YEAR: Tempo(0.65, 0.6, 30, 0.92, 15, 0.3, 3, 0.25, 0.2, 9, 55, 8, 1.0),
 }

@@ -44,10 +44,10 @@ def simulate(
 
 @compiled
 def is_economy(rng: Generator, tempo: Tempo, settings: PriorSettings) -> bool:
-    """An economy is multiplicative, so it gives way when that link is made rarer than usual."""
-    links = settings.additive + settings.counts + settings.censored + settings.signed
-    share = settings.multiplicative / (settings.multiplicative + links)
-    return maybe(rng, settings.economy * tempo.economic * min(1.0, 3 * share))
+    """An economy takes the place of a series that would have had a positive link."""
+    positive = settings.additive + settings.multiplicative
+    others = (settings.counts + settings.censored) * tempo.rough + settings.signed
+    return maybe(rng, settings.economy * tempo.economic * positive / (positive + others))
 
 
 @compiled
@@ -213,17 +213,18 @@ def observe(
         routine.link_daylight(rng, latent, history, day, start)
         return
     counts, censored = settings.counts * tempo.rough, settings.censored * tempo.rough
-    positive = settings.additive + settings.multiplicative
+    left = 1 - settings.economy * tempo.economic  # of the positive links, by economies
+    additive, positive = left * settings.additive, left * (settings.additive + settings.multiplicative)
     link = rng.random() * (counts + positive + censored + settings.signed)
     if link < counts:
         observation.link_counts(rng, latent, history)
     else:
-        is_multiplicative = counts + settings.additive <= link < counts + positive
+        is_multiplicative = counts + additive <= link < counts + positive
         if not is_multiplicative and maybe(rng, settings.steep_tails * tempo.rough):
             observation.bend_tails(rng, latent, history)
         if maybe(rng, settings.shares * tempo.rough):
             observation.link_share(rng, latent, history)
-        elif link < counts + settings.additive:
+        elif link < counts + additive:
             observation.link_additive(rng, latent, history)
         elif is_multiplicative:
             observation.link_multiplicative(rng, latent, history, tempo)

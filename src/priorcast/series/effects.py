@@ -31,7 +31,11 @@ from priorcast.series.smoothing import phases, typical_size
 
 MOST_COLUMNS = 24
 MOST_RICH_COLUMNS = 6  # the strongest, which get more than a straight effect
-K = dict(w1=0.9, w2=0.85, span=2.0, mem=1.0, temper=0.3, huber=2.5, rec=0.12)
+# The shares of the errors' persistence that are taken out before each fit. Taking all of it would
+# leave only the quick changes, and hide effects that act slowly.
+FIRST_WHITENING, WHITENING = 0.9, 0.85
+OUTLIER = 2.5  # in typical errors; a row past this counts less
+LATELY = 0.12  # of the history
 
 
 class Fit(NamedTuple):
@@ -60,8 +64,8 @@ def with_effects(timeline: Timeline) -> Context:
 
     own = terms.own_terms(cells, rich, length)
     own_filtered = _filtered(own.values, fitted)
-    recency = 1 / (1 + ages / K["mem"])
-    first = _fit(own_filtered, own, target, target, K["w1"], recency)
+    recency = 1 / (1 + ages)
+    first = _fit(own_filtered, own, target, target, FIRST_WHITENING, recency)
     simple = _product(own.values, first.coefficients)
 
     day = DAY / context.step_seconds if 0 < context.step_seconds <= DAY else 0.0
@@ -72,14 +76,14 @@ def with_effects(timeline: Timeline) -> Context:
     )  # fmt: skip
     every = terms.together(own, joint)
     filtered = np.hstack([own_filtered, _filtered(joint.values, fitted)])
-    second = _fit(filtered, every, target, first.residuals, K["w2"], recency)
+    second = _fit(filtered, every, target, first.residuals, WHITENING, recency)
     best = _product(every.values, second.coefficients)
 
     # How the straight effects have lately differed from their long run.
     straight = terms.Terms(*(part[..., : len(cells)] for part in own))
-    lately = np.exp(-ages / K["rec"])
+    lately = np.exp(-ages / LATELY)
     third = _fit(
-        own_filtered[:, : len(cells)], straight, second.residuals, second.residuals, 0.8, lately
+        own_filtered[:, : len(cells)], straight, second.residuals, second.residuals, WHITENING, lately
     )
 
     sizes = terms.effect_sizes(own, first.coefficients, length, len(cells))
@@ -118,11 +122,11 @@ def _fit(
 ) -> Fit:
     """`errors` are the best guess so far at the residuals. They set each row's weight."""
     rows, count, independence = _weighted_rows(
-        filtered, target, errors, whitening, recency, K["huber"]
+        filtered, target, errors, whitening, recency
     )
     gram = _product(rows.T, rows).astype(float)
     coefficients, covariance, freedom = regress(
-        gram, count, independence ** K["temper"], described.groups, described.variances
+        gram, count, independence, described.groups, described.variances
     )
     coefficients = coefficients.astype(np.float32)
     residuals = target - _product(filtered, coefficients)
@@ -135,18 +139,18 @@ def _product(left: np.ndarray, right: np.ndarray) -> np.ndarray:
 
 
 def _filtered(values: np.ndarray, fitted: Seasonal) -> np.ndarray:
-    return _without_level_or_seasons(values, fitted.values, fitted.clock, fitted.seasons, K["span"])
+    return _without_level_or_seasons(values, fitted.values, fitted.clock, fitted.seasons)
 
 
 @compiled
 def _without_level_or_seasons(
-    values: np.ndarray, target: np.ndarray, clock: np.ndarray, seasons: Seasons, span: float
+    values: np.ndarray, target: np.ndarray, clock: np.ndarray, seasons: Seasons
 ) -> np.ndarray:
     """The history's rows of `values` (steps, terms), with zeros where the target is missing."""
     length, width = len(target), values.shape[1]
     rest = np.zeros((length, width), np.float32)
     level, count = np.zeros(width, np.float32), 0
-    memory = span * min(max(7 * seasons.periods[0], 12.0), max(length / 8, 12.0))
+    memory = 2 * min(max(7 * seasons.periods[0], 12.0), max(length / 8, 12.0))
     for t in range(length):
         if not math.isnan(target[t]):
             count += 1
@@ -180,7 +184,6 @@ def _weighted_rows(
     errors: np.ndarray,
     whitening: float,
     recency: np.ndarray,
-    huber: float,
 ) -> tuple[np.ndarray, float, float]:
     """Rows of terms and target, less a share of the row before, with outlying ones weighted down.
 
@@ -192,7 +195,7 @@ def _weighted_rows(
     changes = before.copy()
     for t in range(1, length):
         changes[t] -= 0.0 if math.isnan(before[t - 1]) else keep * before[t - 1]
-    limit = huber * typical_size(changes) + 1e-9
+    limit = OUTLIER * typical_size(changes) + 1e-9
     rows, count = np.zeros((length, width + 1), np.float32), 0.0
     for t in range(1, length):
         if not math.isnan(target[t]):
@@ -204,4 +207,4 @@ def _weighted_rows(
                 rows[t, k] = root * (filtered[t, k] - kept * filtered[t - 1, k])
             rows[t, width] = root * (target[t] - (kept * target[t - 1] if kept > 0 else 0.0))
     left = persistence(changes)
-    return rows, count, (1 - left) / (1 + left)
+    return rows, count, ((1 - left) / (1 + left)) ** 0.3  # the full discount shrinks too hard
