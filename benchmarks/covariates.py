@@ -12,6 +12,7 @@ from scipy.special import ndtri
 from benchmarks.accuracy import forecast_task, geometric_mean, score
 from benchmarks.tables import markdown
 from benchmarks.tasks import Task, folder_tasks
+from priorcast.contexts import Timelines
 from priorcast.forecasts import DECILES
 from priorcast.frames import to_panel, with_future
 from priorcast.marginals import values_at
@@ -21,7 +22,6 @@ from priorcast.tabular.kernel import starting_settings
 from priorcast.tabular.posterior import Posterior
 from priorcast.tabular.table import batch_of
 from priorcast.tabular.time_table import CONTEXT_ROWS, build_table
-from priorcast.contexts import Timelines
 from priorcast.weights import shipped_network
 
 NOISE_COLUMNS = 10

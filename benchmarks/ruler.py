@@ -12,12 +12,12 @@ import torch
 from scipy.stats import norm
 
 from benchmarks.tables import markdown
+from priorcast.covariate_columns import Timeline
 from priorcast.cycles import NO_CALENDAR
 from priorcast.parallel import in_parallel
 from priorcast.ruler import linear_posterior, seasonal_features
 from priorcast.series.context import Context
 from priorcast.tabular.table import Table, batch_of
-from priorcast.covariate_columns import Timeline
 from priorcast.tabular.time_table import build_table
 from priorcast.weights import shipped_network
 

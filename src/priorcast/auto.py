@@ -4,19 +4,18 @@ from dataclasses import replace
 
 import numpy as np
 
-from priorcast.contexts import Timelines
 from priorcast.covariate_columns import LEAST_SIGNAL
 from priorcast.forecasts import Forecast
 from priorcast.marginals import KNOT_LEVELS
 from priorcast.models import Advance
 from priorcast.panel import Panel
-from priorcast.parallel import in_parallel
-from priorcast.series.effects import with_effects
 from priorcast.series.model import SeriesPFN
 from priorcast.tabular.model import TabularPFN
 from priorcast.versioned_state import VersionedState
 
-# A signal alone earns a tabular share of at most MOST_FOR_SIGNAL, and half that at FAIR_SIGNAL.
+TABULAR_SHARE = 0.35
+# Beside series weights that cannot read covariates, a signal alone earns a tabular share of at most
+# MOST_FOR_SIGNAL, and half that at FAIR_SIGNAL.
 FAIR_SIGNAL, MOST_FOR_SIGNAL = 3.5, 0.8
 DECILE = int(np.searchsorted(KNOT_LEVELS, 0.1))
 
@@ -31,19 +30,19 @@ class Auto(VersionedState):
         self.series, self.tabular = series or SeriesPFN(), tabular or TabularPFN()
 
     def predict(self, panel: Panel, h: int, advance: Advance | None = None) -> Forecast:
-        timelines = Timelines(panel, h, self.series.periods)
-        contexts, delays = timelines.contexts, timelines.delays
         if not panel.covariates:
-            return self.series.predict_contexts(panel, h, contexts, delays, advance)
-        signals, informed = self.tabular.predict_where(panel, h, LEAST_SIGNAL, advance)
-        if self.series.is_deep:
-            contexts = list(in_parallel(lambda i: with_effects(timelines[i]), range(len(panel))))
-        plain = self.series.predict_contexts(panel, h, contexts, delays)
-        positions = np.flatnonzero(signals >= LEAST_SIGNAL)
+            return self.series.predict_from_history(panel, h, advance)
+        signals, tabular = self.tabular.predict_where(panel, h, LEAST_SIGNAL, advance)
+        informed = signals >= LEAST_SIGNAL
+        series = self.series.predict_from_history(panel, h, informed=informed)
+        positions = np.flatnonzero(informed)
         if len(positions) == 0:
-            return plain
-        share = _tabular_share(plain.knots[positions], informed.knots, signals[positions])
-        return _blend(plain, informed, positions, share)
+            return series
+        if self.series.is_deep:
+            share = np.full(len(positions), TABULAR_SHARE)
+        else:
+            share = _share_beside_blind(series.knots[positions], tabular.knots, signals[positions])
+        return _blend(series, tabular, positions, share)
 
 
 def _blend(
@@ -74,7 +73,7 @@ def _blend(
     )
 
 
-def _tabular_share(plain: np.ndarray, informed: np.ndarray, signals: np.ndarray) -> np.ndarray:
+def _share_beside_blind(plain: np.ndarray, informed: np.ndarray, signals: np.ndarray) -> np.ndarray:
     """The larger of what narrower intervals earn, and what a clear signal does.
 
     Width alone would drop the covariates just when they foretell something unusual.

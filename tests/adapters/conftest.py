@@ -3,7 +3,6 @@ import pandas as pd
 import pytest
 
 from priorcast import SeriesPFN
-from priorcast.contexts import contexts_of
 
 BACKENDS = ["auto", "series", "tabular"]
 
@@ -21,7 +20,7 @@ class Recorder:
 
     def predict(self, panel, h, advance=None):
         self.panels.append(panel)
-        return SeriesPFN().predict_contexts(panel, h, *contexts_of(panel, h, None), advance)
+        return SeriesPFN().predict_from_history(panel, h, advance)
 
 
 @pytest.fixture

@@ -34,9 +34,9 @@ def test_a_worker_loads_weights_once_and_gives_many_series_one_core(cluster, sal
         def predict(self, panel, h, advance=None):
             import threading
 
-            from priorcast import contexts, parallel, weights
+            from priorcast import parallel, weights
 
-            result = self.predict_contexts(panel, h, *contexts.contexts_of(panel, h, None))
+            result = self.predict_from_history(panel, h)
             threads = set(parallel.in_parallel(lambda _: threading.get_ident(), range(8)))
             facts = weights.shipped_network.cache_info().misses, parallel.cores(), len(panel)
             with (tmp_path / str(os.getpid())).open("a") as log:

@@ -1,10 +1,11 @@
 import numpy as np
 import pytest
 
-from priorcast.series.features import Context, describe, memory
+from priorcast.series.context import Context, memory
+from priorcast.series.features import describe
 from priorcast.series.periods import find_period
 from priorcast.series.smoothing import cycle_trend, phase_average, phases
-from priorcast.series.warp import fit_warp, from_warped, to_warped
+from priorcast.series.warp import compress_spikes, fit_warp, from_warped, to_warped
 
 RNG = np.random.default_rng(0)
 NOISE = RNG.normal(size=600)
@@ -62,17 +63,31 @@ def test_the_warp_inverts_on_both_sides_of_its_knee(value):
         [5.0] * 40,
     ],
 )
-def test_features_of_awkward_histories_are_finite(history):
+@pytest.mark.parametrize("deep", [False, True])
+def test_features_of_awkward_histories_are_finite(history, deep):
     context = Context(np.array(history, float), np.zeros(1), 86400.0, (7.0, 365.25), True, 0.0)
-    features = describe([context], np.arange(1, 17)[None])
-    for array in (
-        features.recent,
-        features.distant,
-        features.summary,
-        features.ahead,
-        features.unit,
-    ):
+    features = describe([context], np.arange(1, 17)[None], deep)
+    for array in (*features.inputs, features.unit):
         assert np.isfinite(array).all()
+
+
+def test_spikes_are_compressed_and_come_back_exactly():
+    history = NOISE.copy()
+    history[[100, 200, 300]] = 80, 60, -50
+    warp, values = fit_warp(history, -np.inf, 1)
+    before = values.copy()
+    warp = compress_spikes(warp, values)
+    assert 0 < values[100] < before[100] / 4
+    assert np.mean(values == before) > 0.97
+    for value in (-500, -50, -7, 0.3, 9, 80, 500):
+        assert from_warped(to_warped(value, warp), warp) == pytest.approx(value)
+
+
+def test_a_jump_that_has_lasted_is_not_compressed():
+    warp, values = fit_warp(NOISE + 50 * (STEPS >= 594), -np.inf, 1)
+    before = values[-6:].copy()
+    compress_spikes(warp, values)
+    assert values[-6:] == pytest.approx(before, rel=0.01)
 
 
 def test_memory_covers_the_long_cycles_and_is_bounded():

@@ -1,4 +1,7 @@
 import re
+import shutil
+from collections import Counter
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -9,33 +12,39 @@ from scipy.stats import multivariate_normal, norm
 
 import priorcast
 from priorcast import InputError
-from priorcast.series.network import Prediction
+from priorcast.series.heads import Prediction
 from priorcast.shared_draw import correlation
 from priorcast.tensor_files import read_tensors
-from priorcast.training import trainer
-from priorcast.training.config import load_config
+from priorcast.training import gradients, trainer
+from priorcast.training.config import load_config, stored_config
+from priorcast.training.objectives import OBJECTIVES, TRAINING, draw_batch
 from priorcast.training.series_loss import _copula_loss
-from priorcast.weights import FORMATS, shipped_weights
+from priorcast.weights import FORMATS, shipped_network, shipped_weights
 
 TINY = """
 steps = 6
 batches_per_step = 2
 tokens_per_batch = 120
+passes = 1
 [network]
 width = 16
 layers = 1
+{deep}
 [prior]
 counts = 0.5
 [frequencies]
 QS = 1
 """
+TINY_DEEP = "deep_layers = 1\ndeep_width = 12\ndeep_hidden = 16\ndeep_head_width = 8"
+FORMAT_1 = Path(__file__).parents[1] / "format_1"
 BACKENDS = {"series": priorcast.SeriesPFN, "tabular": priorcast.TabularPFN}
 
 
 @pytest.fixture
-def recipe(tmp_path, monkeypatch):
+def recipe(tmp_path, monkeypatch, request):
+    backend = request.getfixturevalue("backend") if "backend" in request.fixturenames else "series"
     monkeypatch.setattr(trainer, "REPORTS", 1)
-    (tmp_path / "tiny.toml").write_text(TINY)
+    (tmp_path / "tiny.toml").write_text(TINY.format(deep=TINY_DEEP if backend == "series" else ""))
     return tmp_path / "tiny.toml"
 
 
@@ -62,15 +71,15 @@ def test_the_command_improves_a_held_out_score_and_its_weights_load(
 def test_a_killed_run_resumes_to_the_same_weights(backend, recipe, tmp_path, monkeypatch):
     config = load_config(backend, recipe)
     whole = load_file(trainer.train(config, tmp_path / "whole"))
-    real_step, steps = trainer._step, []
+    steps = []
 
-    def dying_step(*arguments):
-        steps.append(arguments[3])
+    def dying_step(step, passes):
+        steps.append(step)
         if len(steps) == 4:
             raise KeyboardInterrupt
-        return real_step(*arguments)
+        return step
 
-    monkeypatch.setattr(trainer, "_step", dying_step)
+    monkeypatch.setattr(gradients, "draw_of", dying_step)
     monkeypatch.setattr(trainer, "SAVE_EVERY_SECONDS", 0)
     with pytest.raises(KeyboardInterrupt):
         trainer.train(config, tmp_path / "killed")
@@ -102,6 +111,7 @@ def test_never_overwrites_another_run(recipe, tmp_path):
         ("steps = 0.5", "steps must be a whole number"),
         ("[prior]\ngaps = 3", "gaps must be between 0 and 1"),
         ("[network]\nwidth = 30", "multiple of"),
+        ("[network]\ndeep_width = 50", "deep_width must be a multiple of"),
         ("[frequencies]\noften = 1", "'often' is not a pandas frequency"),
         ("steps = = 3", "not valid TOML"),
     ],
@@ -115,8 +125,51 @@ def test_a_bad_config_is_named(text, cause, run_cli):
 def test_the_shipped_weights_come_from_the_whole_shipped_recipe(backend):
     training = read_tensors(shipped_weights(backend), FORMATS[backend])[1]["training"]
     config = load_config(backend)
-    assert training["config"] == config.as_dict()
-    assert training["step"] == config.steps
+    assert replace(stored_config(training["config"]), steps=training["step"]) == config
+
+
+@pytest.mark.parametrize("backend", BACKENDS)
+def test_a_run_begun_in_format_1_resumes_with_its_own_settings(backend, run_cli, monkeypatch):
+    monkeypatch.setattr(trainer, "REPORTS", 1)
+    Path("run").mkdir()
+    shutil.copy(FORMAT_1 / f"{backend}_checkpoint.safetensors", "run/checkpoint.safetensors")
+    before = load_file("run/checkpoint.safetensors")
+    run = run_cli("train", "--backend", backend, "--steps", 3, "-o", "run")
+    assert "Resuming from step 2" in run.err
+    moves = [
+        float((tensor - before[f"network/{name}"]).abs().max())
+        for name, tensor in load_file("run/weights.safetensors").items()
+    ]
+    assert 0 < max(moves) < 0.01
+
+
+def test_each_draw_is_used_once_a_pass_and_soon_forgotten():
+    used = [gradients.draw_of(step, 3) for step in range(6000)]
+    assert set(Counter(draw for draw in used if 500 <= draw < 1500).values()) == {3}
+    assert all(
+        0 <= step // 3 - draw <= 2 * gradients.REPEAT_AFTER for step, draw in enumerate(used)
+    )
+
+
+def test_merging_batches_keeps_their_mean_loss():
+    config, objective = load_config("series", tokens_per_batch=100), OBJECTIVES["series"]
+    network = shipped_network("series", torch.device("cpu"))
+    batches = [draw_batch(config, TRAINING, 0, k) for k in range(config.batches_per_step)]
+    merged = objective.merge(batches)
+    assert sorted(batch.inputs.deep for batch in merged) == [False, True]
+    for whole in merged:
+        parts = [batch for batch in batches if batch.inputs.deep == whole.inputs.deep]
+        expected = np.mean([float(objective.losses(network, part)[0]) for part in parts])
+        assert float(objective.losses(network, whole)[0]) == pytest.approx(expected, abs=1e-3)
+
+
+def test_drawing_in_workers_trains_both_towers(recipe, tmp_path, monkeypatch):
+    config = load_config("series", recipe, passes=2, steps=30, frequencies={"QS": 1, "h": 1})
+    monkeypatch.setattr(trainer, "on_cores", gradients.on_gpu)
+    first = load_file(trainer.train(replace(config, steps=1), tmp_path / "run"))
+    last = load_file(trainer.train(config, tmp_path / "run"))
+    for name in ("head.per_step.weight", "deep.head.read_kin.weight"):
+        assert 1e-3 < (last[name] - first[name]).abs().max() < 1
 
 
 def test_the_copula_loss_is_the_likelihood_of_what_the_paths_draw():

@@ -110,7 +110,7 @@ def draw_holidays(rng: Generator, span: Span) -> np.ndarray:
     days = span.days - span.days[0]
     holidays = rng.random(days[-1] + 1) < rng.uniform(0.015, 0.04)
     holidays[1:] |= holidays[:-1] & (rng.random(days[-1]) < 0.25)
-    return np.asarray(holidays, float)[days]
+    return np.asarray(holidays[days], float)
 
 
 def price(rng: Generator, span: Span) -> np.ndarray:

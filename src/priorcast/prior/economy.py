@@ -13,13 +13,19 @@ from priorcast.compiled import compiled
 from priorcast.cycles import YEAR
 from priorcast.prior.chance import between, happens, meander, normal, shocks, size_between
 from priorcast.prior.seasonality import draw_season
+from priorcast.prior.settings import PriorSettings
 
 TRADING_DAYS = 0.348  # cycles a month at which the count of each weekday repeats
 
 
 @compiled
 def simulate_economy(
-    rng: Generator, history: int, horizon: int, step_seconds: float, periods: np.ndarray
+    rng: Generator,
+    history: int,
+    horizon: int,
+    step_seconds: float,
+    periods: np.ndarray,
+    settings: PriorSettings,
 ) -> np.ndarray:
     """The logarithm of `history + horizon` values."""
     years, length = step_seconds / YEAR, history + horizon
@@ -40,8 +46,10 @@ def simulate_economy(
     if quoted:  # traders leave little that can be foreseen
         _add_trading(rng, swings, 3 * unrest * math.sqrt(years))
     else:
-        _add_irregular(rng, swings, noise, _means(volatility, parts))
-        if len(periods) > 0 and happens(rng, 0.75 if steadiness == 1 else 0.22):
+        _add_irregular(rng, swings, noise, _means(volatility, parts), settings.outliers)
+        if len(periods) > 0 and happens(
+            rng, settings.seasonality * (1 if steadiness == 1 else 0.3)
+        ):
             _add_season(rng, swings, periods[-1], noise)
 
     # Growth runs from compound to straight, and swings from proportional towards fixed.
@@ -154,9 +162,11 @@ def _add_trading(rng: Generator, swings: np.ndarray, size: float) -> None:
 
 
 @compiled
-def _add_irregular(rng: Generator, swings: np.ndarray, size: float, volatility: np.ndarray) -> None:
+def _add_irregular(
+    rng: Generator, swings: np.ndarray, size: float, volatility: np.ndarray, outliers: float
+) -> None:
     keep = between(rng, -0.2, 0.7) if happens(rng, 0.6) else 0.0
-    hazard = size_between(rng, 0.005, 0.05) if happens(rng, 0.3) else 0.0
+    hazard = size_between(rng, 0.005, 0.05) if happens(rng, outliers) else 0.0
     innovations, value = shocks(rng, len(swings)), 0.0
     for t in range(len(swings)):
         value = keep * value + size * volatility[t] * innovations[t]

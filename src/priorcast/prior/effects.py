@@ -30,7 +30,7 @@ def response(rng: Generator, column: np.ndarray, settings: TableSettings) -> np.
 
 
 def felt(rng: Generator, column: np.ndarray, steps_a_day: float) -> np.ndarray:
-    """Buildings and soils answer to the weather of the last hours or days, not just the moment's."""
+    """Buildings and soils answer to the weather of the last hours or days."""
     keep = np.exp(-1 / (max(steps_a_day, 3.0) * log_uniform(rng, 0.05, 1.5)))
     lingering = lfilter([1 - keep], [1, -keep], column - column[0]) + column[0]
     return np.asarray(column + rng.uniform(0.2, 0.9) * (lingering - column))

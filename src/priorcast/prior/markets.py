@@ -16,7 +16,8 @@ def draw_market(
     day, length = span.steps_a_day, span.length
 
     def wander(size: float, least_days: float, most_days: float) -> np.ndarray:
-        return size * meander(rng, length, day * log_uniform(rng, least_days, most_days), False)
+        time_scale = day * log_uniform(rng, least_days, most_days)
+        return np.asarray(size * meander(rng, length, time_scale, False))
 
     demand = _demand(rng, span)
     wind = standard(covariates.weather(rng, span))
@@ -48,16 +49,13 @@ def draw_market(
 
     def view(first: bool) -> np.ndarray:
         kind = 0.0 if first and rng.random() < 0.85 else rng.random()
-        seen = (
-            demand
-            if kind < 0.25
-            else supply
-            if kind < 0.65
-            else demand + rng.uniform(-0.5, 1) * supply
-            if kind < 0.85
-            else covariates.weather(rng, span)
-        )
-        return standard(seen) + wander(log_uniform(rng, 0.03, 0.4), 0.1, 5.0)
+        if kind < 0.65:
+            seen = demand if kind < 0.25 else supply
+        elif kind < 0.85:
+            seen = demand + rng.uniform(-0.5, 1) * supply
+        else:
+            seen = covariates.weather(rng, span)
+        return np.asarray(standard(seen) + wander(log_uniform(rng, 0.03, 0.4), 0.1, 5.0))
 
     return price, np.column_stack([view(k == 0) for k in range(count)])
 

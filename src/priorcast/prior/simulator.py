@@ -6,9 +6,10 @@ import numpy as np
 from numpy.random import Generator
 
 from priorcast.compiled import compiled
-from priorcast.cycles import DAY, MONTH
+from priorcast.cycles import DAY
 from priorcast.prior import noise, observation, routine, seasonality, trend
-from priorcast.prior.chance import between, happens, maybe, normal, size_between
+from priorcast.prior.calendar_cycles import add_seasons
+from priorcast.prior.chance import happens, maybe, normal, size_between
 from priorcast.prior.economy import simulate_economy
 from priorcast.prior.settings import PriorSettings, Tempo
 
@@ -26,7 +27,7 @@ def simulate(
     """`history + horizon` values, NaN where missing. `periods` are the calendar's."""
     enough = max(history, 12)  # a few points are too few to set scales by
     if is_economy(rng, tempo, settings):
-        latent = simulate_economy(rng, enough, horizon, step_seconds, periods)
+        latent = simulate_economy(rng, enough, horizon, step_seconds, periods, settings)
         observe_economy(rng, latent, enough, settings)
     else:
         start, no_holidays = int(rng.random() * 1e5), np.zeros(0)
@@ -81,7 +82,7 @@ def simulate_latent(
     if happens(rng, settings.clockwork):
         _add_clockwork(rng, latent, history, periods)
         return latent
-    season = _add_seasons(
+    season = add_seasons(
         rng, latent, history, start, holidays, step_seconds, periods, tempo, settings
     )
 
@@ -132,73 +133,6 @@ def _add_clockwork(rng: Generator, latent: np.ndarray, history: int, periods: np
 
 
 @compiled
-def _add_seasons(
-    rng: Generator,
-    latent: np.ndarray,
-    history: int,
-    start: int,
-    holidays: np.ndarray,
-    step_seconds: float,
-    periods: np.ndarray,
-    tempo: Tempo,
-    settings: PriorSettings,
-) -> np.ndarray:
-    """Add the calendar's cycles and perhaps an odd one. Returns the strongest one's shape."""
-    length = len(latent)
-    strongest, strongest_size = np.zeros(length), 0.0
-    within_day = step_seconds < DAY
-    for k in range(len(periods) + 1):
-        size = size_between(rng, tempo.least_season, tempo.most_season)
-        chance = settings.seasonality
-        if k < len(periods):
-            period = periods[k]
-        else:
-            chance = settings.odd_period * tempo.rough
-            period = size_between(rng, 2.5, max(4.0, min(history / 3, 600.0)))
-            if happens(rng, 0.65):
-                period = math.floor(period)
-            if DAY <= step_seconds < MONTH / 3 and happens(rng, 0.3):
-                period = MONTH / step_seconds
-        is_day = within_day and k == len(periods) - 2
-        if is_day:
-            chance = chance**0.3
-        elif within_day and k < len(periods):  # the week and the hour are mostly faint
-            chance, size = chance / 2, size * size_between(rng, 0.02, 0.3)
-        if not happens(rng, chance):
-            continue
-        season = seasonality.draw_season(rng, length, period, start)
-        is_week = step_seconds == DAY and k == 0 and len(periods) == 2
-        day = period if is_day else 1.0
-        days = int(periods[k + is_day] / day + 0.5) if is_day or is_week else 1
-        is_routine = is_day and period >= 8 and maybe(rng, settings.routine)
-        off = np.zeros(length)
-        if (is_day or is_week) and (happens(rng, settings.weekends) or len(holidays) > 0):
-            unforeseen = is_day and len(holidays) == 0 and happens(rng, settings.holidays)
-            off = seasonality.draw_days_off(rng, length, day, days, start, unforeseen)
-            for t in range(len(holidays)):
-                off[t] = max(off[t], holidays[t])
-            if is_day:
-                other = seasonality.draw_season(rng, length, period, start)
-                seasonality.add_weekends(rng, season, off, other)
-            else:
-                drop, rest = (2.2 if happens(rng, 0.7) else -2.2), between(rng, 0.05, 0.6)
-                for t in range(length):
-                    season[t] = rest * season[t] - drop * (off[t] - 0.25)
-        if is_routine:
-            season = routine.draw_routine(rng, period, start, off, days)
-        if is_routine and happens(rng, 0.65):  # a routine already varies from day to day
-            for t in range(length):
-                latent[t] += size * season[t]
-        else:
-            seasonality.add_evolving(rng, latent, season, period, size)
-        if is_week and happens(rng, settings.holidays):
-            seasonality.add_holidays(rng, latent, periods[1], int(period), 1.0 + 1.5 * size)
-        if size > strongest_size:
-            strongest, strongest_size = season, size
-    return strongest
-
-
-@compiled
 def observe(
     rng: Generator,
     latent: np.ndarray,
@@ -214,7 +148,10 @@ def observe(
         return
     counts, censored = settings.counts * tempo.rough, settings.censored * tempo.rough
     left = 1 - settings.economy * tempo.economic  # of the positive links, by economies
-    additive, positive = left * settings.additive, left * (settings.additive + settings.multiplicative)
+    additive, positive = (
+        left * settings.additive,
+        left * (settings.additive + settings.multiplicative),
+    )
     link = rng.random() * (counts + positive + censored + settings.signed)
     if link < counts:
         observation.link_counts(rng, latent, history)

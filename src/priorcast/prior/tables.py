@@ -77,7 +77,7 @@ def _draw_moved_series(
     economy = is_economy(rng, span.tempo, prior)
     step_seconds, periods = span.cadence.step_seconds, np.array(span.cadence.periods)
     latent = (
-        simulate_economy(rng, span.history, span.horizon, step_seconds, periods)
+        simulate_economy(rng, span.history, span.horizon, step_seconds, periods, prior)
         if economy
         else span.latent(rng, prior)
     )

@@ -26,7 +26,9 @@ def write_phases(
     for slot in range(2):
         if periods[slot] > 0:
             for i in range(-min(length, len(recent)), len(leads)):
-                row, t = (recent[-1 - i], length + i) if i < 0 else (ahead[i], length - 1 + leads[i])
+                row, t = (
+                    (recent[-1 - i], length + i) if i < 0 else (ahead[i], length - 1 + leads[i])
+                )
                 angle = 2 * math.pi * (clock[t] - clock[length - 1]) / periods[slot]
                 row[2 * slot - 4], row[2 * slot - 3] = math.sin(angle), math.cos(angle)
 

@@ -11,7 +11,6 @@ from typing import NamedTuple
 import numpy as np
 import torch
 
-from priorcast.compiled import compiled
 from priorcast.covariate_columns import (
     LEAST_SIGNAL,
     Timeline,
@@ -20,21 +19,19 @@ from priorcast.covariate_columns import (
     tamed,
 )
 from priorcast.cycles import DAY
-from priorcast.lags import persistence
 from priorcast.series import terms
 from priorcast.series.channels import split_season
 from priorcast.series.context import Context, Effects
 from priorcast.series.features import Seasonal, seasons_of
+from priorcast.series.filtering import weighted_rows, without_level_or_seasons
 from priorcast.series.relevance import regress
-from priorcast.series.seasons import SLOTS, Seasons, strength
-from priorcast.series.smoothing import phases, typical_size
+from priorcast.series.smoothing import typical_size
 
 MOST_COLUMNS = 24
 MOST_RICH_COLUMNS = 6  # the strongest, which get more than a straight effect
 # The shares of the errors' persistence that are taken out before each fit. Taking all of it would
 # leave only the quick changes, and hide effects that act slowly.
 FIRST_WHITENING, WHITENING = 0.9, 0.85
-OUTLIER = 2.5  # in typical errors; a row past this counts less
 LATELY = 0.12  # of the history
 
 
@@ -83,7 +80,12 @@ def with_effects(timeline: Timeline) -> Context:
     straight = terms.Terms(*(part[..., : len(cells)] for part in own))
     lately = np.exp(-ages / LATELY)
     third = _fit(
-        own_filtered[:, : len(cells)], straight, second.residuals, second.residuals, WHITENING, lately
+        own_filtered[:, : len(cells)],
+        straight,
+        second.residuals,
+        second.residuals,
+        WHITENING,
+        lately,
     )
 
     sizes = terms.effect_sizes(own, first.coefficients, length, len(cells))
@@ -121,9 +123,7 @@ def _fit(
     recency: np.ndarray,
 ) -> Fit:
     """`errors` are the best guess so far at the residuals. They set each row's weight."""
-    rows, count, independence = _weighted_rows(
-        filtered, target, errors, whitening, recency
-    )
+    rows, count, independence = weighted_rows(filtered, target, errors, whitening, recency)
     gram = _product(rows.T, rows).astype(float)
     coefficients, covariance, freedom = regress(
         gram, count, independence, described.groups, described.variances
@@ -139,72 +139,4 @@ def _product(left: np.ndarray, right: np.ndarray) -> np.ndarray:
 
 
 def _filtered(values: np.ndarray, fitted: Seasonal) -> np.ndarray:
-    return _without_level_or_seasons(values, fitted.values, fitted.clock, fitted.seasons)
-
-
-@compiled
-def _without_level_or_seasons(
-    values: np.ndarray, target: np.ndarray, clock: np.ndarray, seasons: Seasons
-) -> np.ndarray:
-    """The history's rows of `values` (steps, terms), with zeros where the target is missing."""
-    length, width = len(target), values.shape[1]
-    rest = np.zeros((length, width), np.float32)
-    level, count = np.zeros(width, np.float32), 0
-    memory = 2 * min(max(7 * seasons.periods[0], 12.0), max(length / 8, 12.0))
-    for t in range(length):
-        if not math.isnan(target[t]):
-            count += 1
-            rate = np.float32(max(1 / memory, 1 / count))
-            for k in range(width):
-                level[k] += rate * (values[t, k] - level[k])
-                rest[t, k] = values[t, k] - level[k]
-    for slot in range(SLOTS):
-        period = seasons.periods[slot]
-        if period == 0:
-            break
-        places = phases(clock, period)
-        sums, counts = np.zeros((int(period), width), np.float32), np.zeros(int(period))
-        for t in range(length):
-            counts[places[t]] += not math.isnan(target[t])
-            for k in range(width):
-                sums[places[t], k] += rest[t, k]
-        share = strength(seasons, slot)
-        for t in range(length):
-            if not math.isnan(target[t]):
-                weight = np.float32(share / max(counts[places[t]], 2.0))
-                for k in range(width):
-                    rest[t, k] -= weight * sums[places[t], k]
-    return rest
-
-
-@compiled
-def _weighted_rows(
-    filtered: np.ndarray,
-    target: np.ndarray,
-    errors: np.ndarray,
-    whitening: float,
-    recency: np.ndarray,
-) -> tuple[np.ndarray, float, float]:
-    """Rows of terms and target, less a share of the row before, with outlying ones weighted down.
-
-    Also returns the rows' total weight, and the share of them that is independent evidence.
-    """
-    length, width = filtered.shape
-    before = errors.astype(np.float64)
-    keep = whitening * persistence(before)
-    changes = before.copy()
-    for t in range(1, length):
-        changes[t] -= 0.0 if math.isnan(before[t - 1]) else keep * before[t - 1]
-    limit = OUTLIER * typical_size(changes) + 1e-9
-    rows, count = np.zeros((length, width + 1), np.float32), 0.0
-    for t in range(1, length):
-        if not math.isnan(target[t]):
-            kept = np.float32(0.0 if math.isnan(target[t - 1]) else keep)
-            weight = recency[t] * math.sqrt(1 - keep**2 + kept**2) / max(1.0, abs(changes[t]) / limit)
-            root = np.float32(math.sqrt(weight))
-            count += weight
-            for k in range(width):
-                rows[t, k] = root * (filtered[t, k] - kept * filtered[t - 1, k])
-            rows[t, width] = root * (target[t] - (kept * target[t - 1] if kept > 0 else 0.0))
-    left = persistence(changes)
-    return rows, count, ((1 - left) / (1 + left)) ** 0.3  # the full discount shrinks too hard
+    return without_level_or_seasons(values, fitted.values, fitted.clock, fitted.seasons)

@@ -87,11 +87,6 @@ def seasons_of(context: Context, horizon: int, deep: bool = False) -> Seasonal:
     return Seasonal(warp, values, clock, seasons, len(periods))
 
 
-def needs_depth(context: Context) -> bool:
-    """Whether a context holds more than the short tower can make use of."""
-    return len(context.history) > layout.RECENT_STEPS or context.effects is not None
-
-
 def shown_steps(deep: bool) -> int:
     return layout.DEEP_RECENT_STEPS if deep else layout.RECENT_STEPS
 
@@ -163,7 +158,8 @@ def _blank_inputs(lengths: np.ndarray, leads: int, deep: bool) -> Inputs:
 def _effects_over(context: Context, steps: int) -> Effects:
     """A context's effects, or effects of zero, cut or padded to `steps`."""
     if context.effects is None:
-        return Effects(*(np.zeros((rows, steps)) for rows in (1, 0, 0)), np.zeros(0))
+        nothing = np.zeros((0, steps))
+        return Effects(np.zeros((1, steps)), nothing, nothing, np.zeros(0))
     *parts, facts = context.effects
     held = np.arange(steps).clip(max=parts[0].shape[1] - 1)
     curves, doubts, places = (part.take(held, 1) for part in parts)

@@ -101,7 +101,7 @@ def _same_phases(
                     back = periods[0] * math.floor(back / periods[0] + 0.5)
                 s = t - int(back + 0.5) + (2 * (k % 2) - 1 if neighbours else 0)
                 if s >= 0:  # a change of the clocks in between moves the phase
-                    steps[place + k] = s + int(math.floor(clock[t] - clock[s] - (t - s) + 0.5))
+                    steps[place + k] = s + math.floor(clock[t] - clock[s] - (t - s) + 0.5)
         place += CYCLES[slot]
 
 

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import torch
 
-from priorcast.contexts import contexts_of, hold_constant
+from priorcast.contexts import Timelines, hold_constant
 from priorcast.forecasts import Forecast
 from priorcast.limits import checked_periods
 from priorcast.marginals import KNOT_LEVELS
@@ -16,8 +16,8 @@ from priorcast.models import Advance, warn_of_covariates
 from priorcast.panel import Panel
 from priorcast.parallel import cores, in_parallel
 from priorcast.series import layout
-from priorcast.series.context import Context
-from priorcast.series.features import Features, describe, needs_depth, shown_steps
+from priorcast.series.effects import with_effects
+from priorcast.series.features import Features, describe, shown_steps
 from priorcast.series.network import SeriesNetwork
 from priorcast.versioned_state import VersionedState
 from priorcast.weights import Weights
@@ -48,23 +48,26 @@ class SeriesPFN(VersionedState):
 
     def predict(self, panel: Panel, h: int, advance: Advance | None = None) -> Forecast:
         warn_of_covariates(panel, self.name)
-        return self.predict_contexts(panel, h, *contexts_of(panel, h, self.periods), advance)
+        return self.predict_from_history(panel, h, advance)
 
     @property
     def is_deep(self) -> bool:
         """Whether its weights have the deep tower, which can read the covariates' effects."""
         return bool(self.weights.network.size.deep_layers)
 
-    def predict_contexts(
+    def predict_from_history(
         self,
         panel: Panel,
         h: int,
-        contexts: list[Context],
-        delays: np.ndarray,
         advance: Advance | None = None,
+        informed: np.ndarray | None = None,
     ) -> Forecast:
-        network = self.weights.network
-        deep = np.array([needs_depth(context) for context in contexts]) & self.is_deep
+        """`informed` marks the series whose covariates are read too, if the weights are deep."""
+        network, timelines = self.weights.network, Timelines(panel, h, self.periods)
+        contexts, delays = timelines.contexts, timelines.delays
+        lengths = np.array([len(context.history) for context in contexts])
+        reads = np.zeros(len(panel), bool) if informed is None else informed & self.is_deep
+        deep = reads | (lengths > layout.RECENT_STEPS) & self.is_deep
         knots = np.empty((len(panel), h, len(KNOT_LEVELS)))
         loadings = np.empty((len(panel), h, network.size.coefficients), np.float32)
         carry = np.empty((len(panel), h), np.float32)
@@ -75,7 +78,8 @@ class SeriesPFN(VersionedState):
             patches = math.ceil((skipped.max() + h) / layout.HORIZON_PATCH)
             leads = np.arange(1, patches * layout.HORIZON_PATCH + 1)
             leads = (delays[series] - skipped)[:, None] + leads
-            features = describe([contexts[i] for i in series], leads, bool(deep[series[0]]))
+            known = [with_effects(timelines[i]) if reads[i] else contexts[i] for i in series]
+            features = describe(known, leads, bool(deep[series[0]]))
             offsets, tied, forgetting = _run(network, features)
             kept = np.arange(len(series))[:, None], skipped[:, None] + np.arange(h)
             knots[series] = features.to_values(offsets)[kept]
@@ -85,7 +89,7 @@ class SeriesPFN(VersionedState):
                     hold_constant(knots[i], contexts[i].history)
             return len(series)
 
-        for count in in_parallel(forecast_batch, _batches(contexts, deep, h)):
+        for count in in_parallel(forecast_batch, _batches(lengths, deep, h)):
             if advance is not None:
                 advance(count)
         return Forecast(panel, knots, loadings, carry, np.full(len(panel), self.name, object))
@@ -96,9 +100,8 @@ def _run(network: SeriesNetwork, features: Features) -> Iterator[np.ndarray]:
         return (output.cpu().numpy() for output in network(features.inputs))
 
 
-def _batches(contexts: list[Context], deep: np.ndarray, h: int) -> Iterator[np.ndarray]:
+def _batches(lengths: np.ndarray, deep: np.ndarray, h: int) -> Iterator[np.ndarray]:
     """Series of one tower and like length together, so that little of a batch is padding."""
-    lengths = np.array([len(context.history) for context in contexts])
     order = np.argsort(lengths, kind="stable")
     for tower in np.unique(deep)[::-1]:
         series = order[deep[order] == tower]

@@ -28,7 +28,9 @@ def together(first: Terms, second: Terms) -> Terms:
 def effect_sizes(terms: Terms, coefficients: np.ndarray, length: int, count: int) -> np.ndarray:
     """The spread of each of `count` covariates' effects, over the history."""
     effects = np.zeros((count, length))
-    for source, values, coefficient in zip(terms.sources, terms.values.T, coefficients, strict=True):
+    for source, values, coefficient in zip(
+        terms.sources, terms.values.T, coefficients, strict=True
+    ):
         effects[source] += coefficient * values[:length]
     return np.asarray(effects.std(1))
 

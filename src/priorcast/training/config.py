@@ -37,8 +37,8 @@ def stored_config(stored: dict[str, Any]) -> TrainingConfig:
     prior = PriorSettings(**dict.fromkeys(PriorSettings._fields, 0.0) | stored["prior"])
     tables = TableSettings(**dict.fromkeys(TableSettings._fields, 0.0) | stored["tables"])
     network = NETWORKS[stored["backend"]][1](**stored["network"])
-    parts = {"network": network, "prior": prior, "tables": tables}
-    return TrainingConfig(**{"passes": 1} | stored | parts)
+    parts: dict[str, Any] = {"passes": 1, **stored}
+    return TrainingConfig(**parts | {"network": network, "prior": prior, "tables": tables})
 
 
 def load_config(

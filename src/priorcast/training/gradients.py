@@ -1,6 +1,6 @@
 """The gradient of one step. Cores take a batch each; a GPU takes them merged."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import torch
@@ -25,7 +25,7 @@ def on_cores(network: Module, config: TrainingConfig, first: int) -> Iterator[in
     """Set the gradients of each step from `first` on, and yield its number of episodes."""
     parameters = list(network.parameters())
 
-    def gradients(place: tuple[int, int]) -> tuple[list[Tensor | None], int]:
+    def gradients(place: tuple[int, int]) -> tuple[Sequence[Tensor | None], int]:
         batch = draw_batch(config, TRAINING, *place)
         total, _ = OBJECTIVES[config.backend].losses(network, batch)
         found = torch.autograd.grad(total, parameters, allow_unused=True)
@@ -67,7 +67,7 @@ def on_gpu(network: Module, config: TrainingConfig, first: int) -> Iterator[int]
         network.zero_grad()
         for batch in draws[wanted]:
             total, _ = OBJECTIVES[config.backend].losses(network, batch)
-            (total / len(draws[wanted])).backward()
+            torch.autograd.backward(total / len(draws[wanted]))
         if not torch.nn.utils.clip_grad_norm_(network.parameters(), 1.0).isfinite():
             network.zero_grad()
         yield sum(len(batch.targets) for batch in draws[wanted])

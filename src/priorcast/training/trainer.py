@@ -18,7 +18,12 @@ from tqdm import tqdm
 from priorcast.devices import usable_device
 from priorcast.errors import InputError
 from priorcast.parallel import in_parallel
-from priorcast.training.checkpoint import CHECKPOINT_NAME, Progress, restore_checkpoint, save_checkpoint
+from priorcast.training.checkpoint import (
+    CHECKPOINT_NAME,
+    Progress,
+    restore_checkpoint,
+    save_checkpoint,
+)
 from priorcast.training.config import TrainingConfig
 from priorcast.training.gradients import on_cores, on_gpu
 from priorcast.training.muon import Muon
