@@ -62,11 +62,11 @@ def test_a_holiday_takes_the_shape_of_a_sunday():
     assert np.abs(informed_median(frame, 24) - y[-24:]).mean() < 2.5
 
 
-def test_a_step_does_not_depend_on_the_horizon_or_on_later_covariates():
+def test_a_patch_does_not_depend_on_the_horizon_or_on_later_covariates():
     frame = pd.DataFrame({"ds": HOURS, "y": 3 * NOISE[1] + NOISE[0], "x": NOISE[1]})
     whole = informed_median(frame, 24)
-    assert informed_median(frame[:-19], 5) == pytest.approx(whole[:5], abs=1e-3)
-    frame.loc[len(frame) - 19 :, "x"] = 3.0
+    assert informed_median(frame[:-16], 8) == pytest.approx(whole[:8], abs=1e-3)
+    frame.loc[len(frame) - 16 :, "x"] = 3.0
     changed = informed_median(frame, 24)
-    assert changed[:5] == pytest.approx(whole[:5], abs=0.3)
-    assert changed[5:] == pytest.approx(9, abs=2)
+    assert changed[:8] == pytest.approx(whole[:8], abs=1e-3)
+    assert changed[8:] == pytest.approx(9, abs=2)

@@ -52,6 +52,10 @@ def simulate_economy(
         ):
             _add_season(rng, swings, periods[-1], noise)
 
+    if happens(rng, 0.4 * settings.level_shifts):  # a merger, or a new way of counting
+        jump = min((noise + unrest * math.sqrt(years)) * size_between(rng, 2.0, 25.0), 1.0)
+        swings[int(length * rng.random()) :] += jump * normal(rng)
+
     # Growth runs from compound to straight, and swings from proportional towards fixed.
     straightness, fixedness = 1.1 * rng.random() + 0.01, 0.45 * rng.random() ** 2
     middle = growth[history // 2]

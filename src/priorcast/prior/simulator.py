@@ -79,7 +79,8 @@ def simulate_latent(
     days off besides weekends, or empty to leave them to chance.
     """
     latent = np.zeros(history + horizon)
-    if happens(rng, settings.clockwork):
+    # Economies are never clockwork, so the other series make up for them.
+    if happens(rng, settings.clockwork / (1 - 0.9 * settings.economy * tempo.economic)):
         _add_clockwork(rng, latent, history, periods)
         return latent
     season = add_seasons(

@@ -38,7 +38,8 @@ def stored_config(stored: dict[str, Any]) -> TrainingConfig:
     tables = TableSettings(**dict.fromkeys(TableSettings._fields, 0.0) | stored["tables"])
     network = NETWORKS[stored["backend"]][1](**stored["network"])
     parts: dict[str, Any] = {"passes": 1, **stored}
-    return TrainingConfig(**parts | {"network": network, "prior": prior, "tables": tables})
+    parts.update(network=network, prior=prior, tables=tables)
+    return TrainingConfig(**parts)
 
 
 def load_config(

@@ -1,6 +1,7 @@
 """The gradient of one step. Cores take a batch each; a GPU takes them merged."""
 
 from collections.abc import Iterator, Sequence
+from itertools import product
 from typing import Any
 
 import torch
@@ -36,7 +37,7 @@ def on_cores(network: Module, config: TrainingConfig, first: int) -> Iterator[in
         return capped, len(batch.targets)
 
     for step in range(first, config.steps):
-        places = [(draw_of(step, config.passes), k) for k in range(config.batches_per_step)]
+        places = product([draw_of(step, config.passes)], range(config.batches_per_step))
         found, episodes = zip(*in_parallel(gradients, places), strict=True)
         for parameter, parts in zip(parameters, zip(*found, strict=True), strict=True):
             used = [part for part in parts if part is not None]
