@@ -87,7 +87,7 @@ def run(folder: Path | None, models: Sequence[str] = OURS, peers: Sequence[str] 
 def beside_published(scores: pd.DataFrame, model: str, path: Path) -> pd.DataFrame:
     """Each task's published score, its CRPS or else its WQL, for us and for those who have all."""
     published = pd.read_csv(path, index_col=["task", "model"])
-    table = published["crps"].fillna(published["wql"]).unstack(sort=False).dropna(axis=1)
+    table = published["crps"].fillna(published["wql"]).unstack().dropna(axis=1)
     has_crps = published["crps"].notna().groupby("task").any()
     ours = [scores.loc[(task, model), "crps" if has_crps[task] else "wql"] for task in table.index]
     table.insert(0, model, ours)

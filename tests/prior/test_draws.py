@@ -90,3 +90,37 @@ print([name for name in sys.modules if name.startswith(("priorcast.prior", "prio
         [sys.executable, "-c", program], capture_output=True, text=True, check=True
     )
     assert done.stdout.strip() == "[]"
+
+
+def test_economies_grow_by_a_few_percent_a_year_at_any_frequency():
+    for freq, steps in [("YS", 1), ("QS", 4), ("MS", 12)]:
+        values = matrix(300, 10 * steps + 1, freq, economy=1, multiplicative=1, signed=0)
+        assert values.min() > 0
+        assert 0.015 < np.median(np.log(values[:, -1] / values[:, 0])) / 10 < 0.08
+
+
+def test_economies_have_a_season_only_when_asked_for():
+    def repetition(seasonality):
+        values = matrix(100, 120, economy=1, multiplicative=1, signed=0, seasonality=seasonality)
+        changes = np.diff(np.log(values))
+        return np.median([np.corrcoef(row[12:], row[:-12])[0, 1] for row in changes])
+
+    assert abs(repetition(0)) < 0.05 < 0.2 < repetition(1)
+
+
+def test_daylight_is_zero_at_the_same_hours_each_night():
+    days = matrix(20, 240, "h", daylight=1).reshape(20, 10, 24)
+    assert days.min() == 0
+    assert ((days == 0).all(1).sum(1) >= 6).all()
+    assert ((days > 0).all(1).sum(1) >= 6).all()
+
+
+def test_running_totals_never_fall_and_shares_stay_within_a_hundred():
+    assert (np.diff(matrix(freq="D", counts=1, signed=0, running_total=1)) >= 0).all()
+    shares = matrix(freq="D", shares=1)
+    assert 0 <= shares.min() < 5 and 95 < shares.max() <= 100
+
+
+def test_closed_days_come_once_a_week():
+    weeks = matrix(20, 140, "D", additive=1, signed=0, closed_days=1).reshape(20, 20, 7)
+    assert set((weeks == 0).all(1).sum(1)) == {1, 2}

@@ -1,0 +1,30 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from benchmarks import accuracy
+from benchmarks.tasks import Task, Window
+from priorcast import Forecast
+from priorcast.frames import to_panel
+from priorcast.marginals import KNOT_SCORES
+from priorcast.panel import Columns
+
+
+def test_coverage_counts_the_known_truths_inside_each_interval():
+    truth = np.array([0.1, -1.0, 1.5, 3.0, np.nan])
+    window = Window(pd.date_range("2024-01-01", periods=3), np.array([-1.5, 0.5, -1.5]), truth)
+    task = Task("made up", "D", 1, 5, [window])
+    knots, nothing = np.tile(KNOT_SCORES, (1, 5, 1)), np.zeros((1, 5, 1))
+    panel = to_panel(task.frame(), Columns())
+    normal = Forecast(panel, knots, nothing, nothing[..., 0], np.array(["exact"]))
+    assert accuracy.coverage(task, normal) == {"50%": 0.25, "80%": 0.5, "95%": 0.75}
+
+
+def test_each_task_is_compared_on_the_score_that_was_published(tmp_path):
+    path = tmp_path / "published.csv"
+    path.write_text("task,model,crps,wql\na,TabPFN-TS,2,\nb,TabPFN-TS,,4\na,partial,1,\n")
+    scores = pd.DataFrame(
+        {"task": ["a", "b"], "model": "auto", "crps": [1.0, 99.0], "wql": [99.0, 8.0]}
+    ).set_index(["task", "model"])
+    table = accuracy.beside_published(scores, "auto", path)
+    assert table.to_dict("list") == {"auto": pytest.approx([0.5, 2, 1])}
