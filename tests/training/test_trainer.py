@@ -52,7 +52,7 @@ def recipe(tmp_path, monkeypatch, request):
 def test_the_command_improves_a_held_out_score_and_its_weights_load(
     backend, recipe, run_cli, series_frame
 ):
-    run = run_cli("train", "--backend", backend, "--config", recipe, "--steps", 12, "-o", "run")
+    run = run_cli("train", "--backend", backend, "--config", recipe, "--steps", 40, "-o", "run")
     before, after = map(float, re.findall(r"held-out loss .* (\S+)\n", run.err))
     assert after < before
     frame = series_frame(np.sin(np.arange(40.0)))

@@ -24,10 +24,10 @@ class NetworkSize:
     coefficients: int
     # With no deep layers, the short tower forecasts every series and reads no covariates.
     deep_layers: int = 0
-    deep_width: int = 192
-    deep_heads: int = 6
-    deep_hidden: int = 576
-    deep_head_width: int = 96
+    deep_width: int = 128
+    deep_heads: int = 4
+    deep_hidden: int = 352
+    deep_head_width: int = 80
 
 
 class Tower(nn.Module):
