@@ -23,7 +23,7 @@ def main() -> None:
     parser.add_argument("name", choices=NAMES)
     parser.add_argument("--tasks", type=Path, metavar="FOLDER", help="holds a tasks.json")
     parser.add_argument("--models", nargs="*", default=["auto", "series", "tabular"])
-    parser.add_argument("--peers", nargs="*", choices=PEERS, default=PEERS, help="for accuracy")
+    parser.add_argument("--peers", nargs="*", choices=PEERS, default=PEERS, help="for accuracy and paths")
     parser.add_argument("--chronos", action="store_true", help="for speed: run Chronos-2 too")
     parser.add_argument("--every", type=int, default=1, help="for backtest_speed: each k-th series")
     args = parser.parse_args()
@@ -31,7 +31,7 @@ def main() -> None:
         parser.error("this needs --tasks")
     arguments = {
         "accuracy": (args.tasks, args.models, args.peers),
-        "paths": (args.tasks, *args.models[:1]),
+        "paths": (args.tasks, (args.models or ["auto"])[0], "AutoETS" in args.peers),
         "covariates": (args.tasks,),
         "backtest_speed": (args.every,),
         "speed": (args.tasks, args.chronos),

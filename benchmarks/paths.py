@@ -61,18 +61,20 @@ def best_coefficient(cases: list[tuple[Forecast, Scorer]]) -> float:
     return float(minimize_scalar(suite_crps, bounds=(0, 0.999), options={"xatol": 0.02}).x)
 
 
-def suite_tables(suite: str, tasks: list[Task], model: str | Model) -> str:
+def suite_tables(suite: str, tasks: list[Task], model: str | Model, with_ets: bool) -> str:
     cases = [(forecast_task(task, model), Scorer(task)) for task in tasks]
     coefficient = best_coefficient(cases)
     rows = {}
     for task, (forecast, scorer) in zip(tasks, cases, strict=True):
         # As many draws as the peer has, because an ensemble's scores depend on its size.
-        for name, paths in {
+        contestants = {
             "joint": forecast.paths(DRAWS, seed=0),
             "independent": forecast.paths(DRAWS, seed=0, joint=False),
             f"AR(1) at {coefficient:.2f}": autoregressive_paths(forecast, coefficient),
-            "AutoETS": peer_forecast("AutoETS", task).paths,
-        }.items():
+        }
+        if with_ets:
+            contestants["AutoETS"] = peer_forecast("AutoETS", task).paths
+        for name, paths in contestants.items():
             rows[task.name, name] = scorer.all_scores(paths)
     scores = pd.DataFrame.from_dict(rows, orient="index").rename_axis(["task", "paths"])
     sections = []
@@ -89,5 +91,6 @@ def suite_tables(suite: str, tasks: list[Task], model: str | Model) -> str:
     return "\n\n".join(sections)
 
 
-def run(folder: Path | None = None, model: str | Model = "auto") -> str:
-    return "\n\n".join(suite_tables(name, tasks, model) for name, tasks in suites(folder).items())
+def run(folder: Path | None = None, model: str | Model = "auto", with_ets: bool = True) -> str:
+    tables = (suite_tables(*suite, model, with_ets) for suite in suites(folder).items())
+    return "\n\n".join(tables)

@@ -14,6 +14,8 @@ from priorcast.tabular.model import TabularPFN
 from priorcast.versioned_state import VersionedState
 
 TABULAR_SHARE = 0.35
+# The two models' errors partly cancel in their average, so their average spread is too wide.
+NARROWING = 0.95
 # Beside series weights that cannot read covariates, a signal alone earns a tabular share of at most
 # MOST_FOR_SIGNAL, and half that at FAIR_SIGNAL.
 FAIR_SIGNAL, MOST_FOR_SIGNAL = 3.5, 0.8
@@ -38,11 +40,13 @@ class Auto(VersionedState):
         positions = np.flatnonzero(informed)
         if len(positions) == 0:
             return series
-        if self.series.is_deep:
-            share = np.full(len(positions), TABULAR_SHARE)
-        else:
+        if not self.series.is_deep:
             share = _share_beside_blind(series.knots[positions], tabular.knots, signals[positions])
-        return _blend(series, tabular, positions, share)
+            return _blend(series, tabular, positions, share)
+        blended = _blend(series, tabular, positions, np.full(len(positions), TABULAR_SHARE))
+        medians = blended.knots[positions, :, len(KNOT_LEVELS) // 2, None]
+        blended.knots[positions] = medians + NARROWING * (blended.knots[positions] - medians)
+        return blended
 
 
 def _blend(
