@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from priorcast.tabular.model import TabularPFN
     from priorcast.thresholds import Threshold
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "Auto",
     "Backtest",
