@@ -11,9 +11,11 @@ from priorcast.models import Advance
 from priorcast.panel import Panel
 from priorcast.series.model import SeriesPFN
 from priorcast.tabular.model import TabularPFN
+from priorcast.tabular.time_table import CONTEXT_ROWS
 from priorcast.versioned_state import VersionedState
 
 TABULAR_SHARE = 0.35
+BLENDED_ROWS = 420  # at that share, more context rows cost time and gain nothing
 # The two models' errors partly cancel in their average, so their average spread is too wide.
 NARROWING = 0.95
 # Beside series weights that cannot read covariates, a signal alone earns a tabular share of at most
@@ -34,7 +36,8 @@ class Auto(VersionedState):
     def predict(self, panel: Panel, h: int, advance: Advance | None = None) -> Forecast:
         if not panel.covariates:
             return self.series.predict_from_history(panel, h, advance)
-        signals, tabular = self.tabular.predict_where(panel, h, LEAST_SIGNAL, advance)
+        rows = BLENDED_ROWS if self.series.is_deep else CONTEXT_ROWS
+        signals, tabular = self.tabular.predict_where(panel, h, LEAST_SIGNAL, advance, rows)
         informed = signals >= LEAST_SIGNAL
         series = self.series.predict_from_history(panel, h, informed=informed)
         positions = np.flatnonzero(informed)

@@ -58,7 +58,12 @@ class TabularPFN(VersionedState):
         return self.predict_where(panel, h, -np.inf, advance)[1]
 
     def predict_where(
-        self, panel: Panel, h: int, least_signal: float, advance: Advance | None = None
+        self,
+        panel: Panel,
+        h: int,
+        least_signal: float,
+        advance: Advance | None = None,
+        rows: int = CONTEXT_ROWS,
     ) -> tuple[np.ndarray, Forecast]:
         """Each series' signal from its covariates, and the forecast of those with enough."""
         timelines = Timelines(panel, h, self.periods)
@@ -67,7 +72,7 @@ class TabularPFN(VersionedState):
         network = self.weights.network
 
         def forecast_batch(batch: np.ndarray) -> list[tuple[int, *tuple[np.ndarray, ...]]]:
-            built = {i: build_table(timelines[i], CONTEXT_ROWS) for i in batch}
+            built = {i: build_table(timelines[i], rows) for i in batch}
             signals[batch] = [one.signal for one in built.values()]
             tables = {i: table for i, (table, _, signal) in built.items() if signal >= least_signal}
             answers = self._answer(network, list(tables.values())) if tables else []
@@ -76,7 +81,7 @@ class TabularPFN(VersionedState):
         knots = np.empty((len(panel), h, len(KNOT_LEVELS)))
         loadings = np.empty((len(panel), h, coefficients), np.float32)
         carry, signals = np.empty((len(panel), h), np.float32), np.empty(len(panel))
-        batches = _batches(timelines)
+        batches = _batches(timelines, rows)
         # Someone else's regressor holds one table at a time, and may use the cores itself.
         run: Any = in_parallel if self.regressor is None else map
         for batch, answers in zip(batches, run(forecast_batch, batches), strict=True):
@@ -98,11 +103,11 @@ class TabularPFN(VersionedState):
         return [(knots, loadings, np.zeros(len(knots))) for knots, loadings in answers]
 
 
-def _batches(timelines: Timelines) -> list[np.ndarray]:
+def _batches(timelines: Timelines, most_rows: int) -> list[np.ndarray]:
     """Series with equal numbers of context rows together, so that no row is padding."""
     by_rows = defaultdict(list)
     for i, context in enumerate(timelines.contexts):
-        by_rows[min(int(np.isfinite(context.history).sum()), CONTEXT_ROWS)].append(i)
+        by_rows[min(int(np.isfinite(context.history).sum()), most_rows)].append(i)
     share = -(-len(timelines.contexts) // cores())
     batches = []
     for rows, series in sorted(by_rows.items(), reverse=True):
