@@ -23,7 +23,9 @@ def main() -> None:
     parser.add_argument("name", choices=NAMES)
     parser.add_argument("--tasks", type=Path, metavar="FOLDER", help="holds a tasks.json")
     parser.add_argument("--models", nargs="*", default=["auto", "series", "tabular"])
-    parser.add_argument("--peers", nargs="*", choices=PEERS, default=PEERS, help="for accuracy and paths")
+    parser.add_argument(
+        "--peers", nargs="*", choices=PEERS, default=PEERS, help="for accuracy and paths"
+    )
     parser.add_argument("--chronos", action="store_true", help="for speed: run Chronos-2 too")
     parser.add_argument("--every", type=int, default=1, help="for backtest_speed: each k-th series")
     args = parser.parse_args()

@@ -15,9 +15,9 @@ LEVELS = [0.001, 0.01, 0.1, 0.3, 0.5, 0.7, 0.9, 0.99, 0.999]
 def frame(request):
     """Ragged series with trends, cycles, heavy tails, missing rows and missing values."""
     rng = np.random.default_rng(list(request.param.encode()))
-    grid, parts = pd.date_range("1900-01-01", periods=160, freq=request.param), []
+    grid, parts = pd.date_range("1900-01-01", periods=320, freq=request.param), []
     for name in range(6):
-        steps = np.arange(rng.integers(20), rng.integers(30, 160))
+        steps = np.arange(rng.integers(20), rng.integers(30, 160) + 160 * (name % 2 == 0))
         cycle = rng.exponential() * np.sin(2 * np.pi * steps / rng.choice([4, 7, 12, 24]))
         values = cycle + rng.standard_t(3, len(steps)) + rng.normal(0, 0.5, len(steps)).cumsum()
         values[rng.random(len(steps)) < 0.1] = np.nan

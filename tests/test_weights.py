@@ -9,11 +9,14 @@ from safetensors.torch import save_file
 
 import priorcast
 from priorcast import InputError, SeriesPFN, TabularPFN
+from priorcast.frames import to_panel, with_future
+from priorcast.panel import Columns
 from priorcast.tensor_files import read_tensors, write_tensors
 from priorcast.weights import FORMATS, shipped_weights
 
 SERIES = FORMATS["series"]
 FORMAT_1 = Path(__file__).parent / "format_1"  # tiny networks, trained for a few steps
+FORMAT_2 = Path(__file__).parent / "format_2"
 
 
 def truncated(path):
@@ -67,3 +70,25 @@ def test_weights_and_pickles_of_format_1_forecast_as_they_did(backend):
     for model in (backend(weights=stored.with_suffix(".safetensors")), pickled):
         quantiles = priorcast.forecast(frame, 10, model=model).quantile_array([0.1, 0.5, 0.9])
         assert quantiles[0] == pytest.approx(expected, abs=0.01)
+
+
+def test_weights_and_pickles_of_format_2_forecast_as_they_did():
+    """A short history, a long one, and a long one with a covariate: every path through them."""
+    frame = pd.read_csv(FORMAT_1 / "history.csv").eval("y = y + 3 * x")
+    short = to_panel(frame[:100][["ds", "y"]], Columns())
+    long = with_future(to_panel(frame[:-10], Columns()), frame[-10:][["ds", "x"]], 10)
+    pickled = pickle.loads((FORMAT_2 / "series.pickle").read_bytes())
+    for model in (SeriesPFN(weights=FORMAT_2 / "series.safetensors"), pickled):
+        forecasts = [
+            model.predict_from_history(panel, 10, informed=np.array([informed]))
+            for panel, informed in [(short, False), (long, False), (long, True)]
+        ]
+        quantiles = np.hstack([one.quantile_array([0.1, 0.5, 0.9])[0] for one in forecasts])
+        assert quantiles == pytest.approx(np.loadtxt(FORMAT_2 / "series.txt"), abs=0.01)
+
+
+def test_beside_series_weights_with_no_deep_tower_auto_leaves_covariates_to_the_tabular_model():
+    frame = pd.read_csv(FORMAT_1 / "history.csv").eval("y = y + 30 * x")
+    model = priorcast.Auto(SeriesPFN(weights=FORMAT_1 / "series.safetensors"))
+    forecast = priorcast.forecast(frame[:-10], 10, frame[-10:][["ds", "x"]], model)
+    assert forecast.used[0].startswith(("tabular 9", "tabular 100%"))

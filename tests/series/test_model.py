@@ -66,13 +66,15 @@ def test_continues_a_straight_line_closely():
     assert (high - low).max() < 2
 
 
-def test_follows_a_jump_that_has_lasted():
-    _, median, _ = bands(np.where(np.arange(108) < 100, 10, 40) + NOISE[:108], 3)
+@pytest.mark.parametrize("length", [108, 1500])
+def test_follows_a_jump_that_has_lasted(length):
+    _, median, _ = bands(np.where(np.arange(length) < length - 8, 10, 40) + NOISE[:length], 3)
     assert median == pytest.approx(40, abs=4)
 
 
-def test_one_mistyped_value_barely_moves_the_median():
-    values = 10 + NOISE[:100]
+@pytest.mark.parametrize("length", [100, 1500])
+def test_one_mistyped_value_barely_moves_the_median(length):
+    values = 10 + NOISE[:length]
     values[50] = 1e5
     assert bands(values, 10)[1] == pytest.approx(10, abs=1)
 
@@ -84,8 +86,9 @@ def test_missing_latest_values_are_forecast_through():
     )
 
 
-def test_a_step_does_not_depend_on_the_horizon_asked_for():
-    values = wave(150, 7) + NOISE[:150]
+@pytest.mark.parametrize("length", [150, 900])
+def test_a_step_does_not_depend_on_the_horizon_asked_for(length):
+    values = wave(length, 7) + NOISE[:length]
     assert bands(values, 5) == pytest.approx(bands(values, 200)[:, :5], abs=1e-3)
 
 

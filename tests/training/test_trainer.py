@@ -36,7 +36,6 @@ counts = 0.5
 QS = 1
 """
 TINY_DEEP = "deep_layers = 1\ndeep_width = 12\ndeep_hidden = 16\ndeep_head_width = 8"
-FORMAT_1 = Path(__file__).parents[1] / "format_1"
 BACKENDS = {"series": priorcast.SeriesPFN, "tabular": priorcast.TabularPFN}
 
 
@@ -128,14 +127,17 @@ def test_the_shipped_weights_come_from_the_whole_shipped_recipe(backend):
     assert replace(stored_config(training["config"]), steps=training["step"]) == config
 
 
-@pytest.mark.parametrize("backend", BACKENDS)
-def test_a_run_begun_in_format_1_resumes_with_its_own_settings(backend, run_cli, monkeypatch):
+@pytest.mark.parametrize(
+    ("backend", "version", "step"), [("series", 1, 2), ("tabular", 1, 2), ("series", 2, 30)]
+)
+def test_a_stored_run_resumes_with_its_own_settings(backend, version, step, run_cli, monkeypatch):
     monkeypatch.setattr(trainer, "REPORTS", 1)
     Path("run").mkdir()
-    shutil.copy(FORMAT_1 / f"{backend}_checkpoint.safetensors", "run/checkpoint.safetensors")
+    stored = Path(__file__).parents[1] / f"format_{version}" / f"{backend}_checkpoint.safetensors"
+    shutil.copy(stored, "run/checkpoint.safetensors")
     before = load_file("run/checkpoint.safetensors")
-    run = run_cli("train", "--backend", backend, "--steps", 3, "-o", "run")
-    assert "Resuming from step 2" in run.err
+    run = run_cli("train", "--backend", backend, "--steps", step + 1, "-o", "run")
+    assert f"Resuming from step {step}" in run.err
     moves = [
         float((tensor - before[f"network/{name}"]).abs().max())
         for name, tensor in load_file("run/weights.safetensors").items()
