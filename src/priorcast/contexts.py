@@ -7,8 +7,10 @@ from priorcast.cycles import DAY
 from priorcast.marginals import KNOT_LEVELS
 from priorcast.panel import Panel
 from priorcast.series.context import Context, memory
+from priorcast.series.smoothing import without_lone_extremes
 
 FEWEST_FOR_CONSTANT = 6  # fewer equal points may be chance
+TYPO_SPANS = 100.0  # a lone value this far out would shrink all the others to rounding error
 
 
 def contexts_of(
@@ -26,7 +28,7 @@ def contexts_of(
     lower, _, _ = panel.support()
     contexts = []
     for i in range(len(panel)):
-        history = panel.values[first[i] : last[i] + 1]
+        history = without_lone_extremes(panel.values[first[i] : last[i] + 1], TYPO_SPANS)
         end = panel.origins[i] - delays[i]
         clock = panel.grid.clock(panel.anchors[i], end + 1 - len(history), panel.origins[i] + h)
         floor = lower[i]

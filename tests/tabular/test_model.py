@@ -41,6 +41,13 @@ def test_the_order_and_units_of_covariates_change_nothing(shop, model):
     assert bands(*cents, model) == pytest.approx(expected, abs=0.02)
 
 
+@pytest.mark.parametrize("model", MODELS)
+def test_one_absurd_value_in_the_target_does_little_harm(shop, model):
+    history, future, truth = shop
+    history.loc[70, "y"] = 1e9
+    assert error(history, future, truth, model) < 2
+
+
 def test_one_query_does_not_affect_another(shop):
     history, future, _ = shop
     before = bands(history, future)

@@ -21,6 +21,7 @@ from priorcast.series.deep_channels import write_effects, write_phases
 from priorcast.series.kin import write_kin
 from priorcast.series.levels import autoregress, fit_levels
 from priorcast.series.seasons import Seasons, fit_seasons, smoothing_reach
+from priorcast.series.smoothing import without_lone_extremes
 from priorcast.series.warp import Warp, compress_spikes, fit_warp, from_warped, to_warped
 
 
@@ -78,7 +79,7 @@ def seasons_of(context: Context, horizon: int, deep: bool = False) -> Seasonal:
     if context.search:
         periods = periods[-2:]  # leaves a slot for a period that is found
     warp, values = fit_warp(context.history, context.floor, round((periods or [1])[0]))
-    _tame_lone_extremes(values)
+    values = without_lone_extremes(values, 1.0)
     if deep:
         warp = compress_spikes(warp, values)
     clock = _extended(context.clock, len(values), horizon)
@@ -173,24 +174,6 @@ def _extended(clock: np.ndarray, length: int, horizon: int) -> np.ndarray:
     for t in range(len(extended)):
         extended[t] = clock[t] if t < len(clock) else extended[t - 1] + 1
     return extended
-
-
-@compiled
-def _tame_lone_extremes(values: np.ndarray) -> None:
-    """Keep one mistyped value from setting every scale. The last value may be a real jump."""
-    count = 0
-    high = second_high = -math.inf
-    low = second_low = math.inf
-    for value in values:
-        if not math.isnan(value):
-            count += 1
-            high, second_high = max(high, value), max(second_high, min(high, value))
-            low, second_low = min(low, value), min(second_low, max(low, value))
-    span = second_high - second_low
-    if count >= 8 and span > 0:
-        for t in range(len(values) - 1):
-            if not math.isnan(values[t]):
-                values[t] = min(max(values[t], second_low - span), second_high + span)
 
 
 @compiled

@@ -114,3 +114,27 @@ def add_gram(gram: np.ndarray, rows: np.ndarray) -> None:
         for j in range(i + 1):
             gram[i, j] += dot(rows[i], rows[j])
             gram[j, i] = gram[i, j]
+
+
+@compiled
+def without_lone_extremes(values: np.ndarray, spans: float) -> np.ndarray:
+    """Pull in a value that lies `spans` times the others' range beyond them, as a typo does.
+
+    The last value is left, since it may be a real jump.
+    """
+    count = 0
+    high = second_high = -math.inf
+    low = second_low = math.inf
+    for value in values:
+        if not math.isnan(value):
+            count += 1
+            high, second_high = max(high, value), max(second_high, min(high, value))
+            low, second_low = min(low, value), min(second_low, max(low, value))
+    span = second_high - second_low
+    if count < 8 or span == 0 or max(high - second_high, second_low - low) <= spans * span:
+        return values
+    tamed = values.copy()
+    for t in range(len(values) - 1):
+        if not math.isnan(values[t]):
+            tamed[t] = clip(values[t], second_low - span, second_high + span)
+    return tamed
