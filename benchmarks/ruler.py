@@ -13,9 +13,9 @@ from scipy.stats import norm
 
 from benchmarks.tables import markdown
 from priorcast.covariate_columns import Timeline
-from priorcast.cycles import NO_CALENDAR
+from priorcast.cycles import NO_CALENDAR, seasonal_features
 from priorcast.parallel import in_parallel
-from priorcast.ruler import linear_posterior, seasonal_features
+from priorcast.ruler import linear_posterior
 from priorcast.series.context import Context
 from priorcast.tabular.table import Table, batch_of
 from priorcast.tabular.time_table import build_table

@@ -1,7 +1,9 @@
 """How long a step is and which cycles the calendar suggests, for prior and inference alike."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
+import numpy as np
 import pandas as pd
 from pandas.tseries import offsets
 
@@ -38,6 +40,14 @@ def cadence_of(freq: pd.DateOffset) -> Cadence:
     if abs(YEAR / step - round(YEAR / step)) < 0.02 and step > 2 * WEEK:
         step = YEAR / max(round(YEAR / step), 1) if step < 1.1 * YEAR else step
     return _cadence(step, WEEK / step, YEAR / step)
+
+
+def seasonal_features(
+    steps: np.ndarray, periods: Sequence[float], trend_steps: float
+) -> np.ndarray:
+    """The exact ruler's `h(t)`: 1, t / trend_steps, and a sine and a cosine for each period."""
+    waves = [wave(2 * np.pi * steps / period) for period in periods for wave in (np.sin, np.cos)]
+    return np.stack([np.ones(len(steps)), steps / trend_steps, *waves], -1)
 
 
 def _open_days(freq: pd.DateOffset) -> int:

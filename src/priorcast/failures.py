@@ -1,13 +1,15 @@
 """Faults of single series: by default they fail the call, and on request the rest go on."""
 
 from collections.abc import Callable, Hashable
-from typing import Any, Literal, TypeVar
+from typing import TYPE_CHECKING, Any, Literal, TypeVar
 
 import numpy as np
 import pandas as pd
 
 from priorcast.errors import InputError
-from priorcast.frame_kinds import Frame, to_pandas
+
+if TYPE_CHECKING:
+    from priorcast.frame_kinds import Frame
 
 OnError = Literal["raise", "skip"]
 Failures = dict[Hashable, str]
@@ -52,8 +54,8 @@ def refuse(
 
 
 def with_failures(
-    build: Callable[[Frame], Result],
-    frame: Frame,
+    build: Callable[["Frame"], Result],
+    frame: "Frame",
     id_col: Hashable,
     on_error: OnError,
 ) -> tuple[Result, Failures]:
@@ -67,6 +69,9 @@ def with_failures(
         except BadSeries as error:
             if on_error == "raise":
                 raise
+            # Imported late, so that training, which shares `Panel`, needs no frame library.
+            from priorcast.frame_kinds import to_pandas
+
             frame = to_pandas(frame, "The data")
             if id_col not in (*frame.columns, *frame.index.names):
                 raise

@@ -14,6 +14,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import linalg
 
+from priorcast.cycles import seasonal_features
 from priorcast.errors import InputError
 from priorcast.forecasts import Forecast
 from priorcast.limits import checked_periods
@@ -47,14 +48,6 @@ def linear_posterior(
     upper = linalg.cholesky(identity / prior_spread**2 + features.T @ features / noise**2)
     root = linalg.solve_triangular(upper, identity)
     return LinearPosterior(root @ (root.T @ (features.T @ target)) / noise**2, root, noise)
-
-
-def seasonal_features(
-    steps: np.ndarray, periods: Sequence[float], trend_steps: float
-) -> np.ndarray:
-    """`h(t)`: 1, t / trend_steps, and a sine and a cosine for each period."""
-    waves = [wave(2 * np.pi * steps / period) for period in periods for wave in (np.sin, np.cos)]
-    return np.stack([np.ones(len(steps)), steps / trend_steps, *waves], -1)
 
 
 class ExactRuler(VersionedState):

@@ -1,5 +1,7 @@
 import re
 import shutil
+import subprocess
+import sys
 from collections import Counter
 from dataclasses import replace
 from pathlib import Path
@@ -192,3 +194,13 @@ def test_the_copula_loss_is_the_likelihood_of_what_the_paths_draw():
         scores[kept]
     )
     assert float(loss) == pytest.approx(expected, abs=0.02)
+
+
+def test_training_needs_none_of_the_libraries_that_read_and_draw():
+    absent = ["narwhals", "pyarrow", "holidays", "scoringrules", "matplotlib", "jinja2", "openpyxl"]
+    program = (
+        f"import sys; sys.modules.update(dict.fromkeys({absent}))\n"
+        "import priorcast.cli, priorcast.training.trainer"
+    )
+    done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
+    assert (done.returncode, done.stderr) == (0, "")

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.random import Generator
 
-from priorcast.cycles import DAY
+from priorcast.cycles import DAY, seasonal_features
 from priorcast.prior import covariates, effects
 from priorcast.prior.chance import maybe, meander, shocks
 from priorcast.prior.covariates import Span, draw_holidays, log_uniform, standard
@@ -14,7 +14,6 @@ from priorcast.prior.markets import draw_market
 from priorcast.prior.observation import close_on_days_off
 from priorcast.prior.settings import PriorSettings, TableSettings, tempo_at
 from priorcast.prior.simulator import is_economy, observe, observe_economy
-from priorcast.ruler import seasonal_features
 from priorcast.series.smoothing import cycle_trend
 
 MOST_RELEVANT = 8
