@@ -11,7 +11,7 @@ import priorcast
 from benchmarks.peers import PEERS, peer_forecast
 from benchmarks.tables import markdown
 from benchmarks.tasks import Task, suites
-from priorcast.forecasts import DECILES, Forecast
+from priorcast.forecasts import DECILES, Forecast, band_levels
 from priorcast.models import Model
 from priorcast.scores import quantile_crps, seasonal_scale
 
@@ -46,8 +46,8 @@ def coverage(task: Task, forecast: Forecast) -> dict[str, float]:
     truths = task.truths()
     shares = {}
     for percent in INTERVALS:
-        bounds = forecast.quantile_array([0.5 - percent / 200, 0.5 + percent / 200])
-        inside = (bounds[..., 0] <= truths) & (truths <= bounds[..., 1])
+        _, low, high = np.moveaxis(forecast.quantile_array(band_levels([percent])), -1, 0)
+        inside = (low <= truths) & (truths <= high)
         shares[f"{percent}%"] = float(inside[~np.isnan(truths)].mean())
     return shares
 

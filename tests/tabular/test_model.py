@@ -1,5 +1,3 @@
-import re
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -130,7 +128,7 @@ def test_auto_runs_the_tabular_backend_only_where_covariates_tell_something(shop
     both = pd.concat([history.assign(unique_id="driven"), idle])
     futures = pd.concat([future.assign(unique_id=name) for name in ("driven", "idle")])
     fc = priorcast.forecast(both, 14, futures)
-    assert re.fullmatch(r"tabular \d+% \+ series \d+%", fc.used[0])
+    assert fc.used[0] == "tabular 35% + series 65%"
     assert fc.used[1] == "series"
     alone = priorcast.forecast(idle[["unique_id", "ds", "y"]], 14, model="series")
     assert fc.paths(20, seed=1)[1] == pytest.approx(alone.paths(20, seed=1)[0], abs=0.01)

@@ -15,9 +15,7 @@ from priorcast.training.config import TrainingConfig
 from priorcast.training.timelines import draw_timeline
 
 QUERIES = 32
-MOST_TABLES = (
-    12  # in a batch of up to 6,000 tokens; drawing a small table costs more than solving it
-)
+MOST_TABLES = 12
 SHORT_HISTORY_CHANCE = 0.1
 LONG_HORIZON_CHANCE = 0.1
 
@@ -38,9 +36,7 @@ def draw_tables(rng: Generator, freq: str, config: TrainingConfig) -> Tables:
     if rng.random() < SHORT_HISTORY_CHANCE:
         length = round(log_uniform(rng, 2, min(length, tempo.shortest)))
     rows = min(length, round(log_uniform(rng, 250, 640)))
-    count = min(
-        max(round(tokens / (rows * (1 + rows / 200))), 1), MOST_TABLES * max(tokens // 6000, 1)
-    )
+    count = min(max(round(tokens / (rows * (1 + rows / 200))), 1), MOST_TABLES)
     columns = draw_column_count(rng)
 
     tables, truths = [], []
