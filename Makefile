@@ -2,8 +2,8 @@ PYTHON ?= python3
 BIN := .venv/bin
 # What reads the user's data is tested on both major versions of pandas.
 PANDAS_3 := .venv/pandas3
-INPUT_TESTS := tests/backtesting/test_origins.py tests/backtesting/test_issued.py tests/files tests/commands/test_forecast.py \
-	$(patsubst %,tests/test_%.py,dates failures frame_kinds frames frequency placement)
+INPUT_TESTS := tests/frames tests/cli/files tests/cli/test_forecast.py \
+	tests/backtesting/test_origins.py tests/backtesting/test_issued.py
 
 .PHONY: demo test test-pandas3 lint
 
@@ -22,6 +22,7 @@ lint: .venv/tools-installed
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache
 
 $(BIN)/pip:
 	$(PYTHON) -m venv .venv

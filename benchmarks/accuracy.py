@@ -11,14 +11,14 @@ import priorcast
 from benchmarks.peers import PEERS, peer_forecast
 from benchmarks.tables import markdown
 from benchmarks.tasks import Task, suites
-from priorcast.forecasts import DECILES, Forecast, band_levels
-from priorcast.models import Model
-from priorcast.scores import quantile_crps, seasonal_scale
+from priorcast.distributions.scores import quantile_crps, seasonal_scale
+from priorcast.results.forecast import DECILES, Forecast, band_levels
+from priorcast.results.model import Model
 
 OURS = ("auto", "series", "tabular")
 AGREEMENT = 0.01
 INTERVALS = (50, 80, 95)
-RIVAL = "TabPFN-TS"
+REFERENCE = "TabPFN-TS"
 
 
 def forecast_task(task: Task, model: str | Model) -> Forecast:
@@ -78,7 +78,7 @@ def run(folder: Path | None, models: Sequence[str] = OURS, peers: Sequence[str] 
     sections.append(f"### Share of truths inside each interval\n\n{markdown(shares)}")
     if folder is not None and (folder / "published.csv").exists() and models:
         table = beside_published(pd.concat(everything), models[0], folder / "published.csv")
-        sections.append(f"### Published scores, over {RIVAL}'s\n\n{markdown(table)}")
+        sections.append(f"### Published scores, over {REFERENCE}'s\n\n{markdown(table)}")
     if folder is not None and (folder / "peers.csv").exists():
         sections.append(_agreement(pd.concat(everything), folder / "peers.csv"))
     return "\n\n".join(sections)
@@ -91,7 +91,7 @@ def beside_published(scores: pd.DataFrame, model: str, path: Path) -> pd.DataFra
     has_crps = published["crps"].notna().groupby("task").any()
     ours = [scores.loc[(task, model), "crps" if has_crps[task] else "wql"] for task in table.index]
     table.insert(0, model, ours)
-    table = table.div(table.pop(RIVAL), axis=0)
+    table = table.div(table.pop(REFERENCE), axis=0)
     table.loc["**geometric mean**"] = table.apply(geometric_mean)
     return table
 

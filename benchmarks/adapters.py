@@ -19,7 +19,7 @@ from sktime.split import ExpandingWindowSplitter
 import priorcast
 from benchmarks.tables import markdown
 from benchmarks.tasks import competitions
-from priorcast.forecasts import DECILES
+from priorcast.results.forecast import DECILES
 from priorcast_darts import PriorcastModel
 from priorcast_sktime import PriorcastForecaster
 
@@ -67,11 +67,11 @@ def run(
     """Markdown tables of milliseconds. AutoETS runs on `ets_sample` series and is scaled up."""
     frame = _monthly_series(many)
     with warnings.catch_warnings(action="ignore"):
-        for jobs, _ in _contenders(frame, 1, 1, model).values():
+        for jobs, _ in _models(frame, 1, 1, model).values():
             jobs.forecast()  # imports, compiles and loads weights
         rows: dict[str, dict[str, float]] = {}
         for count in (1, many):
-            for name, (jobs, scale) in _contenders(frame, count, ets_sample, model).items():
+            for name, (jobs, scale) in _models(frame, count, ets_sample, model).items():
                 for task, job in jobs._asdict().items():
                     row = rows.setdefault(f"{task}, {count:,} series", {})
                     row[name] = 1000 * scale * _fastest(job, clock)
@@ -98,10 +98,10 @@ def _monthly_series(count: int) -> pd.DataFrame:
     return pd.DataFrame({"y": np.concatenate(values[:count])}, index).reset_index()
 
 
-def _contenders(
+def _models(
     frame: pd.DataFrame, count: int, ets_sample: int, model: str
 ) -> dict[str, tuple[Jobs, float]]:
-    """Each contender's jobs on `count` series, and the factor that scales its time to them."""
+    """Each model's jobs on `count` series, and the factor that scales its time to them."""
     sample = min(ets_sample, count)
     data, few = frame[: count * LENGTH], frame[: sample * LENGTH]
     core = Jobs(

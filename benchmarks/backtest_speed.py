@@ -11,7 +11,7 @@ from statsforecast.models import AutoETS
 import priorcast
 from benchmarks.tables import markdown
 from benchmarks.tasks import competitions
-from priorcast.parallel import cores
+from priorcast.runtime.parallel import cores
 
 ORIGINS = 10
 STEP = 1  # so that the shortest series, of 48 points, has all ten

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from benchmarks.tasks import Task, Window
-from priorcast.forecasts import DECILES
+from priorcast.results.forecast import DECILES
 
 NAME = "Chronos-2"
 CONTEXT = 2048

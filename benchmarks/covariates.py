@@ -12,12 +12,12 @@ from scipy.special import ndtri
 from benchmarks.accuracy import forecast_task, geometric_mean, score
 from benchmarks.tables import markdown
 from benchmarks.tasks import Task, folder_tasks
-from priorcast.contexts import Timelines
-from priorcast.forecasts import DECILES
-from priorcast.frames import to_panel, with_future
-from priorcast.marginals import values_at
-from priorcast.panel import Columns
-from priorcast.parallel import in_parallel
+from priorcast.data.panel import Columns
+from priorcast.distributions.marginals import values_at
+from priorcast.features.timelines import Timelines
+from priorcast.frames.panels import to_panel, with_future
+from priorcast.results.forecast import DECILES
+from priorcast.runtime.parallel import in_parallel
 from priorcast.tabular.kernel import starting_settings
 from priorcast.tabular.posterior import Posterior
 from priorcast.tabular.table import batch_of
@@ -69,7 +69,7 @@ def _stages(timelines: Timelines, series: int) -> np.ndarray:
     scores = ndtri(DECILES)
     warped = [
         exact.mean[0, :, None].numpy() + exact.variance[0, :, None].sqrt().numpy() * scores
-        for exact in (fixed.predict(batch.queries, 0 * answer.loudness), answer.exact)
+        for exact in (fixed.predict(batch.queries, 0 * answer.log_scale), answer.exact)
     ]
     warped.append(values_at(answer.bars.knots()[0].numpy(), scores[None]))
     warps = [batch.warps[0].pick(int(one.warp)) for one in (fixed, fit.posterior, fit.posterior)]

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 import priorcast
-from priorcast.models import Model
+from priorcast.results.model import Model
 
 
 class PriorcastFevModel(fev.ForecastingModel):  # type: ignore[misc]

@@ -36,7 +36,7 @@ PEERS = ("AutoTheta", "AutoETS")
 # As the `priorcast` script runs, and then its memory and whether it imported torch.
 COMMAND_LINE = """
 import atexit, sys
-from priorcast.cli import main
+from priorcast.cli.main import main
 atexit.register(lambda: print(open("/proc/self/status").read(), "torch" in sys.modules))
 sys.exit(main())
 """
@@ -164,7 +164,7 @@ def _command(arguments: list[str], folder: Path, status: int) -> tuple[Cost, boo
 
 
 def _peer_times(counts: tuple[int, int], sample: int) -> dict[tuple[str, int], str]:
-    from priorcast.parallel import cores
+    from priorcast.runtime.parallel import cores
 
     times: dict[tuple[str, int], list[tuple[float, str]]] = {}
     for peer in PEERS:

@@ -11,9 +11,14 @@ from benchmarks.accuracy import forecast_task, geometric_mean
 from benchmarks.peers import DRAWS, peer_forecast
 from benchmarks.tables import markdown
 from benchmarks.tasks import Task, suites
-from priorcast.forecasts import Forecast
-from priorcast.models import Model
-from priorcast.scores import ensemble_covers, ensemble_crps, seasonal_scale, variogram_score
+from priorcast.distributions.scores import (
+    ensemble_covers,
+    ensemble_crps,
+    seasonal_scale,
+    variogram_score,
+)
+from priorcast.results.forecast import Forecast
+from priorcast.results.model import Model
 
 
 class Scorer:

@@ -12,11 +12,11 @@ import torch
 from scipy.stats import norm
 
 from benchmarks.tables import markdown
-from priorcast.covariate_columns import Timeline
-from priorcast.cycles import NO_CALENDAR, seasonal_features
-from priorcast.parallel import in_parallel
+from priorcast.data.cycles import NO_CALENDAR, seasonal_features
+from priorcast.features.context import Context
+from priorcast.features.covariate_columns import Timeline
 from priorcast.ruler import linear_posterior
-from priorcast.series.context import Context
+from priorcast.runtime.parallel import in_parallel
 from priorcast.tabular.table import Table, batch_of
 from priorcast.tabular.time_table import build_table
 from priorcast.weights import shipped_network

@@ -9,9 +9,9 @@ from safetensors.torch import save_file
 
 import priorcast
 from priorcast import InputError, SeriesPFN, TabularPFN
-from priorcast.frames import to_panel, with_future
-from priorcast.panel import Columns
-from priorcast.tensor_files import read_tensors, write_tensors
+from priorcast.data.panel import Columns
+from priorcast.frames.panels import to_panel, with_future
+from priorcast.runtime.tensor_files import read_tensors, write_tensors
 from priorcast.weights import FORMATS, shipped_weights
 
 SERIES = FORMATS["series"]

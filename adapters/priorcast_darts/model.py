@@ -17,14 +17,15 @@ from darts.utils.ts_utils import series2seq
 from darts.utils.utils import n_steps_between
 
 from priorcast import limits
-from priorcast.cuts import cut_in_batches
+from priorcast.backends import resolve_model
+from priorcast.data.cuts import cut_in_batches
+from priorcast.data.holiday_calendar import with_holidays
+from priorcast.data.panel import Panel
 from priorcast.errors import InputError
-from priorcast.forecasts import DECILES
-from priorcast.holiday_calendar import with_holidays
-from priorcast.models import Model, resolve_model
-from priorcast.panel import Panel
-from priorcast.progress import progress_bar
-from priorcast.versioned_state import VersionedState
+from priorcast.results.forecast import DECILES
+from priorcast.results.model import Model, is_independent
+from priorcast.runtime.progress import progress_bar
+from priorcast.runtime.versioned_state import VersionedState
 from priorcast_darts.panels import COVARIATE_ROLES, Target, grouped_by_grid, to_panel
 from priorcast_darts.results import to_series
 
@@ -261,9 +262,11 @@ class PriorcastModel(VersionedState, GlobalForecastingModel):  # type: ignore[mi
         with progress_bar(total, "Forecasting", bool(verbose)) as bar:
             for group in grouped_by_grid(targets):
                 panel = to_panel(group, h, self.bounds, self.season_length)
-                panel, blocks = with_holidays(panel, self.holidays), []
-                for seen in cut_in_batches(
-                    panel, *_cuts(group), h, self.context_length, 32 + num_samples
+                panel, cuts = with_holidays(panel, self.holidays), _cuts(group)
+                width = len(levels) if num_samples == 1 else num_samples
+                drawn = np.empty((len(cuts[0]), 1 if last_points_only else h, width))
+                for batch, seen, _ in cut_in_batches(
+                    panel, *cuts, h, is_independent(model), self.context_length, 32 + num_samples
                 ):
                     seen.observed_rows(1)  # refuses a series with no value, by its readable id
                     if num_samples == 1:
@@ -271,9 +274,9 @@ class PriorcastModel(VersionedState, GlobalForecastingModel):  # type: ignore[mi
                     else:
                         forecast = model.predict(_named_by_history(seen), h, bar.update)
                         values = forecast.paths(num_samples, seed).swapaxes(1, 2)
-                    blocks.append(values[:, -1:].copy() if last_points_only else values)
+                    drawn[batch] = values[:, -drawn.shape[1] :]
                 likelihood = self.likelihood if as_quantiles else None
-                results = to_series(group, np.concatenate(blocks), h, likelihood, last_points_only)
+                results = to_series(group, drawn, h, likelihood, last_points_only)
                 forecasts.update(zip([target.position for target in group], results, strict=True))
         return [forecasts[position] for position in range(len(targets))]
 

@@ -9,11 +9,10 @@ import pandas as pd
 from darts import TimeSeries
 
 from priorcast import limits
-from priorcast.cells import describe
-from priorcast.errors import InputError
-from priorcast.frequency import grid_for
-from priorcast.panel import Columns, Covariate, Panel
-from priorcast.timegrid import TimeGrid
+from priorcast.data.panel import Columns, Covariate, Panel
+from priorcast.data.timegrid import TimeGrid
+from priorcast.errors import InputError, quoted
+from priorcast.frames.frequency import grid_for
 
 COVARIATE_ROLES = ("past_covariates", "future_covariates")
 
@@ -109,7 +108,7 @@ def _numbers(target: Target, role: str) -> np.ndarray:
         step, component = np.argwhere(np.isinf(values))[0]
         raise InputError(
             f"{role} at position {target.position}: component {series.components[component]!r} "
-            f"is infinite at {describe(series.time_index[step])}. Correct it or make it NaN."
+            f"is infinite at {quoted(series.time_index[step])}. Correct it or make it NaN."
         )
     return values
 
@@ -152,8 +151,8 @@ def _aligned_starts(
         i = short.argmax()
         start, end = grid.to_times(grid.advance(anchors[i : i + 1], needed[i]))
         raise InputError(
-            f"{role} at position {targets[i].position} must cover {describe(start)} to "
-            f"{describe(end)}, but runs from {describe(given[i].start_time())} to "
-            f"{describe(given[i].end_time())}."
+            f"{role} at position {targets[i].position} must cover {quoted(start)} to "
+            f"{quoted(end)}, but runs from {quoted(given[i].start_time())} to "
+            f"{quoted(given[i].end_time())}."
         )
     return np.asarray(first)

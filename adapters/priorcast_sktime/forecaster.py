@@ -11,12 +11,13 @@ from skpro.distributions import Empirical
 from sktime.forecasting.base import BaseForecaster, ForecastingHorizon
 
 from priorcast import limits
-from priorcast.cuts import cut_in_batches
+from priorcast.backends import resolve_model
+from priorcast.data.cuts import cut_in_batches, with_own_codes
+from priorcast.data.holiday_calendar import with_holidays
 from priorcast.errors import InputError, UnusedCovariatesWarning
-from priorcast.forecasts import Forecast
-from priorcast.holiday_calendar import with_holidays
-from priorcast.models import Model, resolve_model
-from priorcast.versioned_state import VersionedState
+from priorcast.results.forecast import Forecast
+from priorcast.results.model import Model, is_independent
+from priorcast.runtime.versioned_state import VersionedState
 from priorcast_sktime.request import Request, make_request
 
 FRAMES = ["pd.DataFrame", "pd-multiindex", "pd_multiindex_hier"]
@@ -239,8 +240,11 @@ class PriorcastForecaster(VersionedState, BaseForecaster):  # type: ignore[misc]
         possible = visible > first_observed[:, None]
         points = np.full(visible.shape, np.nan)
         if possible.any():
-            cuts = cut_in_batches(panel, possible.nonzero()[0], visible[possible], 1)
-            points[possible] = np.vstack([self._points(model.predict(c, 1)) for c in cuts])[:, 0]
+            series, steps = possible.nonzero()
+            cuts = cut_in_batches(panel, series, visible[possible], 1, is_independent(model))
+            for batch, seen, _ in cuts:
+                forecast = model.predict(with_own_codes(seen), 1)
+                points[series[batch], steps[batch]] = self._points(forecast)[:, 0]
         return points
 
     def _even_quantiles(self, forecast: Forecast, request: Request) -> np.ndarray:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from priorcast.panel import Columns
+from priorcast.data.panel import Columns
 
 # No column of X can have these names by chance, and the core's messages read well with them.
 COLUMNS = Columns("series of y", "index of y", "values of y")

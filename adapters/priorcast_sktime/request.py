@@ -10,10 +10,10 @@ import pandas as pd
 from sktime.forecasting.base import ForecastingHorizon
 
 from priorcast import limits
-from priorcast.cells import describe
-from priorcast.errors import InputError
-from priorcast.frames import to_panel, with_future
-from priorcast.panel import Panel
+from priorcast.data.panel import Panel
+from priorcast.errors import InputError, quoted
+from priorcast.frames.panels import to_panel, with_future
+from priorcast.frames.times import as_ticks
 from priorcast_sktime.layout import COLUMNS, Layout
 
 
@@ -54,7 +54,7 @@ def make_request(
         wanted = layout.grid_index(times[leads > 0])
         if (absent := X.index.get_indexer(wanted) < 0).any():
             raise InputError(
-                f"X has no row for {describe(wanted[absent.argmax()])}. Pass X for every step of "
+                f"X has no row for {quoted(wanted[absent.argmax()])}. Pass X for every step of "
                 "fh, or name the columns that are not known ahead in past_only."
             )
         # The steps that a gapped horizon skips may be absent, and are then missing.
@@ -90,13 +90,11 @@ def _leads(panel: Panel, fh: ForecastingHorizon, cutoff: pd.Index) -> np.ndarray
         return np.asarray(wanted, np.int64)
     if fh.is_relative:
         wanted = fh.to_absolute_index(cutoff)
-    if getattr(cutoff, "tz", None) is not None:
-        wanted = wanted.tz_convert(cutoff.tz)
-    ticks = panel.grid.to_ticks(wanted)
+    ticks = as_ticks(pd.Series(wanted, name="fh"), panel)
     leads = panel.grid.steps_between(panel.anchors[:1], ticks) - panel.origins[0]
     if (strays := panel.grid.to_ticks(panel.times(0, leads)) != ticks).any():
         raise InputError(
-            f"fh holds {describe(wanted[strays.argmax()])}, which is off the grid of y "
+            f"fh holds {quoted(wanted[strays.argmax()])}, which is off the grid of y "
             f"(frequency {panel.grid.name})."
         )
     return np.asarray(leads)

@@ -4,54 +4,43 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from priorcast.api import forecast, time_table
-    from priorcast.auto import Auto
-    from priorcast.backtesting import Backtest, SkippedWindowsWarning, backtest
-    from priorcast.errors import InputError, UnusedCovariatesWarning
-    from priorcast.forecasts import Forecast
-    from priorcast.ruler import ExactRuler
-    from priorcast.scenarios import Scenarios
-    from priorcast.series.model import SeriesPFN
+    from priorcast.api import backtest as backtest
+    from priorcast.api import forecast as forecast
+    from priorcast.api import time_table as time_table
+    from priorcast.auto import Auto as Auto
+    from priorcast.backtesting import Backtest as Backtest
+    from priorcast.backtesting import SkippedWindowsWarning as SkippedWindowsWarning
+    from priorcast.errors import InputError as InputError
+    from priorcast.errors import UnusedCovariatesWarning as UnusedCovariatesWarning
+    from priorcast.results.forecast import Forecast as Forecast
+    from priorcast.results.scenarios import Scenarios as Scenarios
+    from priorcast.results.thresholds import Threshold as Threshold
+    from priorcast.ruler import ExactRuler as ExactRuler
+    from priorcast.series.model import SeriesPFN as SeriesPFN
     from priorcast.tabular.estimator import PFNRegressor as PFNRegressor
-    from priorcast.tabular.model import TabularPFN
-    from priorcast.thresholds import Threshold
+    from priorcast.tabular.model import TabularPFN as TabularPFN
 
 __version__ = "0.2.0"
-__all__ = [
-    "Auto",
-    "Backtest",
-    "ExactRuler",
-    "Forecast",
-    "InputError",
-    "Scenarios",
-    "SeriesPFN",
-    "SkippedWindowsWarning",
-    "TabularPFN",
-    "Threshold",
-    "UnusedCovariatesWarning",
-    "backtest",
-    "forecast",
-    "time_table",
-]
 
 # Names load on first use, so that `priorcast --help` does not wait for torch.
 _MODULES = {
     "Auto": "auto",
     "Backtest": "backtesting",
     "ExactRuler": "ruler",
-    "Forecast": "forecasts",
+    "Forecast": "results.forecast",
     "InputError": "errors",
     "PFNRegressor": "tabular.estimator",
-    "Scenarios": "scenarios",
+    "Scenarios": "results.scenarios",
     "SeriesPFN": "series.model",
     "SkippedWindowsWarning": "backtesting",
     "TabularPFN": "tabular.model",
-    "Threshold": "thresholds",
+    "Threshold": "results.thresholds",
     "UnusedCovariatesWarning": "errors",
-    "backtest": "backtesting",
+    "backtest": "api",
     "forecast": "api",
     "time_table": "api",
 }
+__all__ = [name for name in _MODULES if name != "PFNRegressor"]  # which needs an extra
 
 
 def __getattr__(name: str) -> Any:

@@ -1,23 +1,28 @@
-"""`forecast` and `time_table`: the user's frame in."""
+"""`forecast`, `backtest` and `time_table`: the user's frame in, here or on a cluster."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any, cast
 
 import pandas as pd
 
+from priorcast.backends import resolve_model
+from priorcast.backtesting.result import Backtest
+from priorcast.backtesting.run import BacktestOptions, run_backtest
+from priorcast.clusters.backtests import backtest_on_cluster
 from priorcast.clusters.engines import engine_name
 from priorcast.clusters.forecasts import forecast_on_cluster
-from priorcast.failures import OnError, with_failures
-from priorcast.forecasts import Forecast
-from priorcast.frame_kinds import Frame, kind_of
-from priorcast.frames import to_panel, with_future
-from priorcast.holiday_calendar import with_holidays
+from priorcast.data.holiday_calendar import with_holidays
+from priorcast.data.panel import Columns, Panel
+from priorcast.frames.failures import OnError, with_failures
+from priorcast.frames.kinds import Frame, kind_of
+from priorcast.frames.panels import DataOptions, to_panel, with_future
 from priorcast.limits import checked_horizon
-from priorcast.models import Model, resolve_model
-from priorcast.panel import Columns, Panel
-from priorcast.progress import progress_bar
-from priorcast.scenarios import Scenarios, mix
+from priorcast.results.forecast import Forecast
+from priorcast.results.model import Model
+from priorcast.results.scenarios import Scenarios, mix
+from priorcast.runtime.progress import progress_bar
 from priorcast.tabular.table_frames import table_frames
 
 
@@ -58,22 +63,95 @@ def forecast(
             each bad one with its cause in the result's `failures`.
         progress: Whether long work shows a bar in a terminal.
     """
+    data = DataOptions(
+        Columns(id_col, time_col, target_col), freq, holidays, season_length, bounds, on_error
+    )
+    local = partial(_forecast, h=checked_horizon(h), model=resolve_model(model))
     if engine_name(df):
-        return cast(Forecast, forecast_on_cluster(forecast, locals()))
-    h = checked_horizon(h)
-    columns = Columns(id_col, time_col, target_col)
+        return cast(Forecast, forecast_on_cluster(local, df, future, data))
+    return local(df, future, data, progress)
+
+
+def _forecast(
+    df: Frame, future: Any, data: DataOptions, progress: bool, *, h: int, model: Model
+) -> Forecast:
     futures = future.futures if isinstance(future, Scenarios) else [future]
 
     def build(frame: Frame) -> list[Panel]:
-        panel = to_panel(frame, columns, freq, (), bounds, season_length)
-        return [with_holidays(with_future(panel, one, h), holidays) for one in futures]
+        panel = data.panel(frame)
+        return [with_holidays(with_future(panel, one, h), data.holidays) for one in futures]
 
-    panels, failures = with_failures(build, df, id_col, on_error)
-    backend = resolve_model(model)
+    panels, failures = with_failures(build, df, data.columns.id, data.on_error)
     with progress_bar(sum(map(len, panels)), "Forecasting", progress) as bar:
-        forecasts = [backend.predict(one, h, bar.update) for one in panels]
-    result = mix(forecasts, future.weights) if isinstance(future, Scenarios) else forecasts[0]
-    return replace(result, kind=kind_of(df, columns), failures=failures)
+        forecasts = [model.predict(one, h, bar.update) for one in panels]
+    forecasts = [
+        replace(one, kind=kind_of(df, data.columns), failures=failures) for one in forecasts
+    ]
+    return mix(forecasts, future.weights) if isinstance(future, Scenarios) else forecasts[0]
+
+
+def backtest(
+    df: Frame,
+    h: int,
+    n_windows: int | None = None,
+    step_size: int | None = None,
+    models: Any = ("auto",),
+    known: Sequence[Hashable] = (),
+    freq: Any = None,
+    *,
+    cutoffs: Any = None,
+    gap: int = 0,
+    max_history: int | None = None,
+    min_history: int = 2,
+    issued: Frame | None = None,
+    joint: bool = False,
+    threshold: Any = None,
+    draws: int = 500,
+    seed: int = 0,
+    holidays: str | None = None,
+    season_length: Any = None,
+    bounds: tuple[float | None, float | None] | None = None,
+    id_col: Hashable = "unique_id",
+    time_col: Hashable = "ds",
+    target_col: Hashable = "y",
+    on_error: OnError = "raise",
+    progress: bool = True,
+) -> Backtest:
+    """Forecast every series from past origins, showing each model only what was visible there.
+
+    Args:
+        df: A long frame of id, time and target. Other columns are covariates. A Dask, Spark or
+            Ray frame is backtested on its cluster, and gives a `ClusterBacktest`.
+        h: The number of steps scored in each window.
+        n_windows: The number of origins, counted back from each series' end. By default up to 5,
+            within the second half of the longest series.
+        step_size: The steps between origins. By default `h`.
+        models: A list of models, or a dict that names them. Each is "auto", "series", "tabular",
+            "seasonal_naive", a priorcast or StatsForecast model, or an object with
+            `forecast_paths` or `forecast_quantiles`.
+        known: The covariates that are known ahead. All others are past-only.
+        cutoffs: The last visible time of each origin, in place of `n_windows` and `step_size`.
+        gap: The steps between an origin and the first that is scored.
+        max_history: The steps of history that models see. By default all.
+        min_history: The observed values that a window needs.
+        issued: Forecasts of covariates: id (optional), time, "issued_at" and the covariates.
+            Each origin sees the latest that was issued by its cutoff.
+        joint: Whether to score paths now. If not, asking for joint scores runs the models again.
+        threshold: A number, one for each id, or a `Threshold`, for the Brier score of crossing
+            it. By default, the highest of the last `h` values before each origin.
+        draws, seed: The paths drawn for each window's joint scores.
+
+    The other arguments are those of `forecast`.
+    """
+    data = DataOptions(
+        Columns(id_col, time_col, target_col), freq, holidays, season_length, bounds, on_error
+    )
+    options = BacktestOptions(
+        h, n_windows, step_size, models, known, cutoffs, gap, max_history, min_history,
+        issued, joint, threshold, draws, seed, progress,
+    )  # fmt: skip
+    run = backtest_on_cluster if engine_name(df) else run_backtest
+    return cast(Backtest, run(df, data, options))
 
 
 def time_table(

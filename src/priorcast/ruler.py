@@ -14,14 +14,15 @@ from typing import NamedTuple
 import numpy as np
 from scipy import linalg
 
-from priorcast.cycles import seasonal_features
+from priorcast.data.cycles import seasonal_features
+from priorcast.data.panel import Panel
+from priorcast.distributions.marginals import KNOT_SCORES
+from priorcast.distributions.samplers import Steps
 from priorcast.errors import InputError
-from priorcast.forecasts import Forecast
 from priorcast.limits import checked_periods
-from priorcast.marginals import KNOT_SCORES
-from priorcast.models import Advance, warn_of_covariates
-from priorcast.panel import Panel
-from priorcast.versioned_state import VersionedState
+from priorcast.results.forecast import Forecast
+from priorcast.results.model import Advance, warn_of_covariates
+from priorcast.runtime.versioned_state import VersionedState
 
 
 class LinearPosterior(NamedTuple):
@@ -64,6 +65,7 @@ class ExactRuler(VersionedState):
     """
 
     name = "ruler"
+    independent_series = True
     FORMAT_VERSION = 1
 
     def __init__(
@@ -96,5 +98,4 @@ class ExactRuler(VersionedState):
                 advance(1)
         means, spreads, loadings = (np.stack(part) for part in zip(*answers, strict=True))
         knots = means[..., None] + spreads[..., None] * KNOT_SCORES
-        used = np.full(len(panel), self.name, object)
-        return Forecast(panel, knots, loadings, np.zeros_like(means), used)
+        return Forecast.of(panel, Steps(knots, loadings, np.zeros_like(means)), self.name)

@@ -3,7 +3,7 @@ import itertools
 from benchmarks import adapters
 
 
-def test_every_contender_runs_and_gets_a_time_for_one_series_and_for_many(monkeypatch):
+def test_every_model_runs_and_gets_a_time_for_one_series_and_for_many(monkeypatch):
     # A search over ETS models takes seconds a series, so sktime's fits only its default one.
     ets = adapters.SktimeAutoETS
     monkeypatch.setattr(adapters, "SktimeAutoETS", lambda **_: ets())

@@ -21,7 +21,7 @@ def task_for(tmp_path, monkeypatch):
     monkeypatch.setattr(datasets.config, "HF_DATASETS_CACHE", tmp_path / "cache")
     monkeypatch.setattr(datasets.config, "HF_HUB_OFFLINE", True)
 
-    def describe(table, **options):
+    def build_features(table, **options):
         table.to_parquet(tmp_path / "shops.parquet")
         return {
             "dataset_path": str(tmp_path / "shops.parquet"),
@@ -32,7 +32,7 @@ def task_for(tmp_path, monkeypatch):
             "quantile_levels": [0.1, 0.5, 0.9],
         } | options
 
-    return describe
+    return build_features
 
 
 def test_each_target_gets_the_cores_quantiles_in_fevs_order(table, task_for):

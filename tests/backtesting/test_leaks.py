@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from priorcast import backtest, forecast
-from priorcast.cli import main
+from priorcast.cli.main import main
 
 pytestmark = pytest.mark.filterwarnings("ignore::priorcast.UnusedCovariatesWarning")
 

@@ -94,9 +94,9 @@ def test_results_do_not_depend_on_the_size_of_batches(walks, random_walk, monkey
         return backtest(walks((40, 30, 35)), 3, 3, models=models, joint=True, draws=50)
 
     together = run()
-    monkeypatch.setattr("priorcast.cuts.VALUES_A_BATCH", 400)
+    monkeypatch.setattr("priorcast.data.cuts.VALUES_A_BATCH", 400)
     apart = run()
-    assert len(list(apart.trial.batches())) > 3
+    assert len(list(apart.experiment.batches())) > 3
     pd.testing.assert_frame_equal(apart.forecasts, together.forecasts, rtol=1e-4)
     pd.testing.assert_frame_equal(apart.joint_scores(), together.joint_scores(), atol=0.01)
 

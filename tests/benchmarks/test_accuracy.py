@@ -5,9 +5,9 @@ import pytest
 from benchmarks import accuracy
 from benchmarks.tasks import Task, Window
 from priorcast import Forecast
-from priorcast.frames import to_panel
-from priorcast.marginals import KNOT_SCORES
-from priorcast.panel import Columns
+from priorcast.data.panel import Columns
+from priorcast.distributions.marginals import KNOT_SCORES
+from priorcast.frames.panels import to_panel
 
 
 def test_coverage_counts_the_known_truths_inside_each_interval():

@@ -6,9 +6,9 @@ import pytest
 from benchmarks import paths
 from benchmarks.tasks import Task, Window
 from priorcast import Forecast
-from priorcast.frames import to_panel
-from priorcast.marginals import KNOT_SCORES
-from priorcast.panel import Columns
+from priorcast.data.panel import Columns
+from priorcast.distributions.marginals import KNOT_SCORES
+from priorcast.frames.panels import to_panel
 
 DAYS = pd.date_range("2024-01-01", periods=3)
 

@@ -34,7 +34,8 @@ def test_a_worker_loads_weights_once_and_gives_many_series_one_core(cluster, sal
         def predict(self, panel, h, advance=None):
             import threading
 
-            from priorcast import parallel, weights
+            from priorcast import weights
+            from priorcast.runtime import parallel
 
             result = self.predict_from_history(panel, h)
             threads = set(parallel.in_parallel(lambda _: threading.get_ident(), range(8)))

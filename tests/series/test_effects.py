@@ -3,9 +3,9 @@ import pandas as pd
 import pytest
 
 import priorcast
-from priorcast.contexts import Timelines
-from priorcast.frames import to_panel, with_future
-from priorcast.panel import Columns
+from priorcast.data.panel import Columns
+from priorcast.features.timelines import Timelines
+from priorcast.frames.panels import to_panel, with_future
 from priorcast.series.effects import with_effects
 from priorcast.series.relevance import regress
 

@@ -1,11 +1,11 @@
 import numpy as np
 import pytest
 
-from priorcast.series.context import Context, memory
-from priorcast.series.features import describe
-from priorcast.series.periods import find_period
-from priorcast.series.smoothing import cycle_trend, phase_average, phases
-from priorcast.series.warp import compress_spikes, fit_warp, from_warped, to_warped
+from priorcast.features.context import Context, memory
+from priorcast.features.periods import find_period
+from priorcast.features.smoothing import cycle_trend, phase_average, phases
+from priorcast.features.warp import compress_spikes, fit_warp, from_warped, to_warped
+from priorcast.series.features import build_features
 
 RNG = np.random.default_rng(0)
 NOISE = RNG.normal(size=600)
@@ -66,7 +66,7 @@ def test_the_warp_inverts_on_both_sides_of_its_knee(value):
 @pytest.mark.parametrize("deep", [False, True])
 def test_features_of_awkward_histories_are_finite(history, deep):
     context = Context(np.array(history, float), np.zeros(1), 86400.0, (7.0, 365.25), True, 0.0)
-    features = describe([context], np.arange(1, 17)[None], deep)
+    features = build_features([context], np.arange(1, 17)[None], deep)
     for array in (*features.inputs, features.unit):
         assert np.isfinite(array).all()
 

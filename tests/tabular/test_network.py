@@ -5,8 +5,8 @@ import pytest
 import torch
 from scipy.stats import norm
 
-from priorcast.marginals import KNOT_LEVELS
-from priorcast.shared_draw import correlation
+from priorcast.distributions.marginals import KNOT_LEVELS
+from priorcast.distributions.shared_draw import correlation
 from priorcast.tabular.bar_head import BARS, Bars
 from priorcast.tabular.kernel import Settings, starting_settings
 from priorcast.tabular.posterior import Posterior
@@ -20,9 +20,11 @@ CPU = torch.device("cpu")
 
 def timed_table(rows=60, queries=9, columns=3):
     rng = np.random.default_rng(columns)
-    cells = np.column_stack([np.arange(rows + queries), rng.normal(size=(rows + queries, columns))])
-    target = np.sin(cells[:rows, 1]) + 0.3 * rng.normal(size=rows).cumsum() - 5
-    table = Table.plain(cells[:rows], target, cells[rows:])
+    inputs = np.column_stack(
+        [np.arange(rows + queries), rng.normal(size=(rows + queries, columns))]
+    )
+    target = np.sin(inputs[:rows, 1]) + 0.3 * rng.normal(size=rows).cumsum() - 5
+    table = Table.plain(inputs[:rows], target, inputs[rows:])
     return replace(table, roles=np.array([Role.INDEX] + [Role.COVARIATE] * columns))
 
 
@@ -32,15 +34,15 @@ def knots_of(*tables):
 
 def test_the_order_of_context_rows_changes_nothing():
     table, order = timed_table(), np.random.default_rng(0).permutation(60)
-    cells = np.concatenate([table.cells[order], table.cells[60:]])
-    shuffled = replace(table, cells=cells, target=table.target[order])
+    inputs = np.concatenate([table.inputs[order], table.inputs[60:]])
+    shuffled = replace(table, inputs=inputs, target=table.target[order])
     assert knots_of(shuffled) == pytest.approx(knots_of(table), abs=3e-3)
 
 
 def test_other_queries_change_nothing():
     table = timed_table()
     kept = [*range(60), 64]
-    alone = replace(table, cells=table.cells[kept], doubt=table.doubt[kept])
+    alone = replace(table, inputs=table.inputs[kept], fill_variance=table.fill_variance[kept])
     assert knots_of(alone)[0] == pytest.approx(knots_of(table)[4], abs=3e-3)
 
 
@@ -86,7 +88,10 @@ def test_few_coefficients_keep_the_correlation_of_neighbours_over_a_long_horizon
     network, table = shipped_network("tabular", CPU), timed_table(queries=300)
     long = regress(network, [table])
     kept = [*range(60), *range(300, 340)]
-    exact = regress(network, [replace(table, cells=table.cells[kept], doubt=table.doubt[kept])])
+    exact = regress(
+        network,
+        [replace(table, inputs=table.inputs[kept], fill_variance=table.fill_variance[kept])],
+    )
     ours, theirs = (correlation(one.loadings[0], one.carry[0]) for one in (long, exact))
     assert ours[240:280, 240:280] == pytest.approx(theirs, abs=0.05)
 

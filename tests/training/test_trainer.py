@@ -14,13 +14,13 @@ from scipy.stats import multivariate_normal, norm
 
 import priorcast
 from priorcast import InputError
-from priorcast.series.heads import Prediction
-from priorcast.shared_draw import correlation
-from priorcast.tensor_files import read_tensors
+from priorcast.distributions.shared_draw import correlation
+from priorcast.runtime.tensor_files import read_tensors
+from priorcast.series.heads import HeadOutput
 from priorcast.training import gradients, trainer
 from priorcast.training.config import load_config, stored_config
 from priorcast.training.objectives import OBJECTIVES, TRAINING, draw_batch
-from priorcast.training.series_loss import _copula_loss
+from priorcast.training.series.loss import _copula_loss
 from priorcast.weights import FORMATS, shipped_network, shipped_weights
 
 TINY = """
@@ -172,7 +172,7 @@ def test_drawing_in_workers_trains_both_towers(recipe, tmp_path, monkeypatch):
     monkeypatch.setattr(trainer, "on_cores", gradients.on_gpu)
     first = load_file(trainer.train(replace(config, steps=1), tmp_path / "run"))
     last = load_file(trainer.train(config, tmp_path / "run"))
-    for name in ("head.per_step.weight", "deep.head.read_kin.weight"):
+    for name in ("head.per_step.weight", "deep.head.read_analogues.weight"):
         assert 1e-3 < (last[name] - first[name]).abs().max() < 1
 
 
@@ -186,7 +186,7 @@ def test_the_copula_loss_is_the_likelihood_of_what_the_paths_draw():
     tensors = [torch.tensor(x[None]).float() for x in (loadings, forgetting, scores)]
     seen = torch.tensor([[True, True, False, True, True]])
     loss = _copula_loss(
-        Prediction(None, *tensors[:2]), tensors[2] * seen, seen, torch.arange(1, 6)[None]
+        HeadOutput(None, *tensors[:2]), tensors[2] * seen, seen, torch.arange(1, 6)[None]
     )
     kept = seen[0].numpy()
     matrix = correlation(loadings, np.exp(-forgetting))[kept][:, kept]
@@ -200,7 +200,7 @@ def test_training_needs_none_of_the_libraries_that_read_and_draw():
     absent = ["narwhals", "pyarrow", "holidays", "scoringrules", "matplotlib", "jinja2", "openpyxl"]
     program = (
         f"import sys; sys.modules.update(dict.fromkeys({absent}))\n"
-        "import priorcast.cli, priorcast.training.trainer"
+        "import priorcast.cli.main, priorcast.training.trainer"
     )
     done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
     assert (done.returncode, done.stderr) == (0, "")

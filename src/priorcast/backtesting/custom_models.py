@@ -7,7 +7,7 @@ Such a model has one or both of these methods:
 """
 
 from collections.abc import Hashable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
@@ -15,11 +15,11 @@ import numpy as np
 import pandas as pd
 
 from priorcast.backtesting.predictions import Prediction
+from priorcast.data.panel import Panel
+from priorcast.distributions.marginals import KNOT_LEVELS
+from priorcast.distributions.shared_draw import series_generator
 from priorcast.errors import InputError
-from priorcast.marginals import KNOT_LEVELS
-from priorcast.models import Advance
-from priorcast.panel import Panel
-from priorcast.shared_draw import series_generator
+from priorcast.results.model import Advance
 
 DRAWS_FOR_QUANTILES = 1000
 
@@ -31,7 +31,7 @@ class Window:
         own = seen.take(np.array([position]))
         self._past = _decoded(own, own.past, known_only=False)
         self._future = _decoded(own, own.future[0], known_only=True)
-        self._panel = replace(own, covariates=(), past=own.past[:, :0], future=own.future[..., :0])
+        self._panel = own.without_covariates()
         self.id: Hashable = own.ids[0]
         self.y: np.ndarray = own.values  # up to the origin, one value a step, NaN where missing
         self.h: int = own.future.shape[1]  # the steps to forecast, any gap included
@@ -54,7 +54,7 @@ def is_custom_model(model: Any) -> bool:
 
 
 @dataclass(frozen=True)
-class CustomContender:
+class CustomPredictor:
     model: Any
 
     def predict(

@@ -6,10 +6,11 @@ from collections.abc import Hashable
 import numpy as np
 import pandas as pd
 
-from priorcast.backtesting.origins import Origins, as_ticks
-from priorcast.cells import as_numbers
+from priorcast.backtesting.origins import Origins
+from priorcast.data.panel import Panel
 from priorcast.errors import InputError
-from priorcast.panel import Panel
+from priorcast.frames.columns import as_numbers
+from priorcast.frames.times import as_ticks
 
 ISSUED_AT = "issued_at"
 

@@ -7,10 +7,9 @@ import numpy as np
 import pandas as pd
 
 from priorcast import limits
-from priorcast.cells import describe
-from priorcast.dates import parse_dates
-from priorcast.errors import InputError
-from priorcast.panel import Panel
+from priorcast.data.panel import Panel
+from priorcast.errors import InputError, quoted
+from priorcast.frames.times import as_ticks
 
 USUAL_WINDOWS = 5
 
@@ -75,9 +74,9 @@ def origins_at(panel: Panel, cutoffs: Any, start: int, end: int) -> Origins:
         raise InputError("cutoffs is empty.")
     ticks = as_ticks(given.rename("cutoffs"), panel)
     if (outside := (ticks < start) | (ticks >= end)).any():
-        first, last = map(describe, panel.grid.to_times(np.array([start, end])))
+        first, last = map(quoted, panel.grid.to_times(np.array([start, end])))
         raise InputError(
-            f"The cutoff {describe(given[outside.argmax()])} is outside the data, which runs from "
+            f"The cutoff {quoted(given[outside.argmax()])} is outside the data, which runs from "
             f"{first} to {last}. A cutoff needs history up to it and a truth after it."
         )
     anchors = panel.anchors[:, None]
@@ -104,35 +103,3 @@ def reasons_to_skip(
     reasons[observed(origins.visible + gap, origins.visible + gap + h) == 0] = "no truth to score"
     reasons[seen < min_history] = f"too short: under min_history={min_history} observed values"
     return reasons
-
-
-def as_ticks(column: pd.Series, panel: Panel) -> np.ndarray:
-    """Moments on the panel's clock. Those with no time zone are taken to be in the data's."""
-    like = panel.times(0, np.zeros(1, int))
-    kind = pd.api.types.infer_dtype(column)
-    wrong = f"{column.name} must hold times like the data's, such as {describe(like[0])}"
-    is_calendar = isinstance(like, pd.DatetimeIndex | pd.PeriodIndex)
-    if column.isna().any() or is_calendar == (kind in ("integer", "floating")):
-        raise InputError(f"{wrong}; got {describe(column.iloc[column.isna().argmax()])}.")
-    times = parse_dates(column) if kind == "string" else pd.Index(column.tolist())
-    try:
-        if isinstance(like, pd.PeriodIndex):
-            times = pd.PeriodIndex(times, freq=like.freq)
-        elif isinstance(like, pd.DatetimeIndex):
-            times = _in_zone(pd.DatetimeIndex(times), like.tz)
-        elif times.dtype.kind not in "iuf" or (times % 1 != 0).any():
-            raise TypeError("they are not whole numbers")
-    except (TypeError, ValueError) as error:
-        raise InputError(f"{wrong}: {error}.") from error
-    return panel.grid.to_ticks(times)
-
-
-def _in_zone(times: pd.DatetimeIndex, zone: Any) -> pd.DatetimeIndex:
-    if zone is None and times.tz is not None:
-        raise TypeError("they have a time zone and the data has none")
-    if times.tz is not None:
-        return times.tz_convert(zone)
-    local = times.tz_localize(zone, ambiguous="NaT", nonexistent="NaT")
-    if local.hasnans:
-        raise ValueError(f"clocks changed at {times[local.isna()][0]}, so give its UTC offset")
-    return local

@@ -1,15 +1,15 @@
-"""`Outcomes`: what is kept of a trial. Paths are scored as they are drawn, then dropped."""
+"""`Outcomes`: what is kept of an experiment. Paths are scored as they are drawn, then dropped."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
+from priorcast.backtesting.experiment import Experiment, ModelFailures
 from priorcast.backtesting.path_scores import JOINT_SCORES, PATH_KINDS, score_paths
-from priorcast.backtesting.trial import ModelFailures, Trial
-from priorcast.marginals import KNOT_LEVELS
-from priorcast.progress import progress_bar
-from priorcast.shared_draw import series_generator
-from priorcast.thresholds import Threshold
+from priorcast.distributions.marginals import KNOT_LEVELS
+from priorcast.distributions.shared_draw import series_generator
+from priorcast.results.thresholds import Threshold
+from priorcast.runtime.progress import progress_bar
 
 
 @dataclass(frozen=True)
@@ -29,28 +29,30 @@ class Outcomes:
         return Outcomes(*by_window, self.quantiles[:, kept], self.joint[:, kept])
 
 
-def run_trial(trial: Trial, joint: bool) -> tuple[Outcomes, ModelFailures]:
+def run_experiment(experiment: Experiment, joint: bool) -> tuple[Outcomes, ModelFailures]:
     """Forecast every window with every model, and with `joint` score their paths."""
-    models, count = list(trial.contenders), len(trial.origins)
+    models, count = list(experiment.predictors), len(experiment.origins)
     outcomes = Outcomes(
-        truth=np.empty((count, trial.h)),
+        truth=np.empty((count, experiment.h)),
         scale=np.empty(count),
         counts=np.empty(count, bool),
-        quantiles=np.empty((len(models), count, trial.h, len(KNOT_LEVELS))),
+        quantiles=np.empty((len(models), count, experiment.h, len(KNOT_LEVELS))),
         joint=np.full((len(models), count, len(PATH_KINDS), len(JOINT_SCORES)), np.nan),
     )
     failures: ModelFailures = {}
-    threshold = trial.threshold or Threshold(np.nan)
-    given = None if trial.threshold is None else threshold.levels(trial.panel.ids)
-    draws = trial.draws if joint else 0
-    with progress_bar(count * len(models), "Backtesting", trial.progress) as bar:
+    threshold = experiment.threshold or Threshold(np.nan)
+    given = None if experiment.threshold is None else threshold.levels(experiment.panel.ids)
+    draws = experiment.draws if joint else 0
+    with progress_bar(count * len(models), "Backtesting", experiment.progress) as bar:
         bar.unit = " forecasts"
-        for windows, seen, truth in trial.batches():
+        for windows, seen, truth in experiment.batches():
             histories = [seen.history(i) for i in range(len(seen))]
             outcomes.truth[windows], outcomes.counts[windows] = truth, seen.support()[2]
-            outcomes.scale[windows] = [trial.scale(history) for history in histories]
+            outcomes.scale[windows] = [experiment.scale(history) for history in histories]
             for m, model in enumerate(models):
-                for i, outcome in enumerate(trial.predict(model, windows, seen, draws, bar.update)):
+                for i, outcome in enumerate(
+                    experiment.predict(model, windows, seen, draws, bar.update)
+                ):
                     window = windows[i]
                     if isinstance(outcome, Exception):
                         # A traceback holds its batch alive, so only the first is kept.
@@ -60,9 +62,14 @@ def run_trial(trial: Trial, joint: bool) -> tuple[Outcomes, ModelFailures]:
                     outcomes.quantiles[m, window] = outcome.quantiles
                     if not joint:
                         continue
-                    series, visible = trial.origins.series[window], trial.origins.visible[window]
-                    level = _recent_peak(histories[i], trial.h) if given is None else given[series]
-                    rng = series_generator(trial.seed, (str(seen.ids[i]), int(visible)))
+                    series, visible = (
+                        experiment.origins.series[window],
+                        experiment.origins.visible[window],
+                    )
+                    level = (
+                        _recent_peak(histories[i], experiment.h) if given is None else given[series]
+                    )
+                    rng = series_generator(experiment.seed, (str(seen.ids[i]), int(visible)))
                     outcomes.joint[m, window] = score_paths(
                         outcome, truth[i], outcomes.scale[window], threshold, level, draws, rng
                     )

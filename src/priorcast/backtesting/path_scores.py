@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from priorcast import marginals, scores
 from priorcast.backtesting.predictions import Prediction
-from priorcast.thresholds import Threshold
+from priorcast.distributions import marginals, scores
+from priorcast.results.thresholds import Threshold
 
 PATH_KINDS = ("joint", "independent")
 JOINT_SCORES = (

@@ -8,16 +8,16 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from priorcast.backtesting.outcomes import Outcomes, run_trial
+from priorcast.backtesting.experiment import Experiment, skipped_frame, warn_of_skipped
+from priorcast.backtesting.outcomes import Outcomes, run_experiment
 from priorcast.backtesting.path_scores import JOINT_SCORES, PATH_KINDS
 from priorcast.backtesting.skill import skill_with_interval
 from priorcast.backtesting.step_scores import quantiles_at, step_pit, step_scores
-from priorcast.backtesting.trial import Trial, skipped_frame, warn_of_skipped
+from priorcast.data.panel import Columns
 from priorcast.errors import InputError
-from priorcast.failures import Failures
-from priorcast.forecasts import DECILES, checked_percents
-from priorcast.frame_kinds import PANDAS, FrameKind, in_callers_kind
-from priorcast.panel import Columns
+from priorcast.frames.failures import Failures
+from priorcast.frames.kinds import PANDAS, FrameKind, in_callers_kind
+from priorcast.results.forecast import DECILES, checked_percents
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -38,32 +38,34 @@ class Backtest:
         models: The models' names.
         skipped: The windows that are left out, for every model: id, cutoff and reason.
         failures: The series that `on_error="skip"` left out, by id, and why.
-        trial, outcomes: The windows and the raw arrays, for the pictures and the report.
+        experiment, outcomes: The windows and the raw arrays, for the pictures and the report.
     """
 
     def __init__(
         self,
-        trial: Trial,
+        experiment: Experiment,
         outcomes: Outcomes,
         skipped: pd.DataFrame,
         joint: bool,
         kind: FrameKind = PANDAS,
         failures: Failures | None = None,
     ):
-        self.models = list(trial.contenders)
+        self.models = list(experiment.predictors)
         self.kind, self.failures = kind, failures or {}
         self.skipped = kind.convert(skipped)
         self._pandas_twin = (
-            None if kind == PANDAS else Backtest(trial, outcomes, skipped, joint, PANDAS, failures)
+            None
+            if kind == PANDAS
+            else Backtest(experiment, outcomes, skipped, joint, PANDAS, failures)
         )
-        self.trial, self.outcomes = trial, outcomes
+        self.experiment, self.outcomes = experiment, outcomes
         self._joint = outcomes.joint if joint else None
 
     def __repr__(self) -> str:
-        origins = self.trial.origins
+        origins = self.experiment.origins
         return (
             f"Backtest({len(np.unique(origins.series))} series, {len(origins)} windows, "
-            f"{len(self.skipped)} skipped, h={self.trial.h}, models={self.models})"
+            f"{len(self.skipped)} skipped, h={self.experiment.h}, models={self.models})"
         )
 
     @cached_property
@@ -96,7 +98,10 @@ class Backtest:
         reference = self._losses(self._position(baseline), score)
         groups = self._groups(by, by_step=reference.ndim == 2)
         window = np.indices(reference.shape)[0].ravel()
-        series, steps = self.trial.origins.series[window], self.trial.common_steps()[window]
+        series, steps = (
+            self.experiment.origins.series[window],
+            self.experiment.common_steps()[window],
+        )
         tables = {}
         for m, model in enumerate(self.models):
             if model == baseline:
@@ -109,7 +114,7 @@ class Backtest:
                     "step": steps,
                 }
             )
-            reach, seed = self.trial.gap + self.trial.h, self.trial.seed
+            reach, seed = self.experiment.gap + self.experiment.h, self.experiment.seed
             if groups:
                 split = points.groupby(list(groups.values()), observed=True)
                 table = split.apply(skill_with_interval, reach, seed).rename_axis(list(groups))
@@ -134,33 +139,33 @@ class Backtest:
 
     def plot(self, ids: Sequence[Hashable] | None = None, model: str | None = None) -> "Figure":
         """Fan charts of the last window of `ids` (by default six), with paths and the truth."""
-        from priorcast.backtesting.charts import plot_windows
+        from priorcast.backtesting.report.charts import plot_windows
 
-        return plot_windows(self.trial, self.models[self._position(model)], ids)
+        return plot_windows(self.experiment, self.models[self._position(model)], ids)
 
     def plot_totals(self, series: Hashable | None = None, model: str | None = None) -> "Figure":
         """Joint beside independent totals: in one series' last window, and over all windows."""
-        from priorcast.backtesting.charts import plot_totals
+        from priorcast.backtesting.report.charts import plot_totals
 
         name = self.models[self._position(model)]
-        return plot_totals(self.trial, name, series, self._in_pandas.joint_scores())
+        return plot_totals(self.experiment, name, series, self._in_pandas.joint_scores())
 
     def plot_calibration(self) -> "Figure":
         """How often the truth fell in each tenth of the forecasts, and below each decile."""
-        from priorcast.backtesting.charts import plot_calibration
+        from priorcast.backtesting.report.charts import plot_calibration
 
         return plot_calibration(self._in_pandas.calibration())
 
     def plot_steps(self) -> "Figure":
         """CRPS and coverage by step ahead."""
-        from priorcast.backtesting.charts import plot_steps
+        from priorcast.backtesting.report.charts import plot_steps
 
         return plot_steps(self._in_pandas.scores("step"))
 
     def plot_models(self, baseline: str | None = None) -> "Figure":
         """Each model's skill for single steps, totals, peaks and crossings."""
-        from priorcast.backtesting.charts import plot_skill
-        from priorcast.backtesting.verdicts import QUESTIONS
+        from priorcast.backtesting.report.charts import plot_skill
+        from priorcast.backtesting.report.verdicts import QUESTIONS
 
         return plot_skill(
             {QUESTIONS[s]: self._in_pandas.skill(baseline, s) for s in QUESTIONS}, self.models
@@ -168,7 +173,7 @@ class Backtest:
 
     def report(self, path: str | Path) -> None:
         """Write one HTML page that needs no other file and no network."""
-        from priorcast.backtesting.report import write_report
+        from priorcast.backtesting.report.page import write_report
 
         write_report(self._in_pandas, Path(path))
 
@@ -219,37 +224,41 @@ class Backtest:
 
     @cached_property
     def _pit(self) -> np.ndarray:
-        part = self.trial.uniform_draws()
+        part = self.experiment.uniform_draws()
         return np.stack([step_pit(self.outcomes, m, part) for m in range(len(self.models))])
 
     @cached_property
     def _cutoffs(self) -> pd.Index:
-        return self.trial.panel.grid.to_times(self.trial.origins.cutoffs(self.trial.panel))
+        return self.experiment.panel.grid.to_times(
+            self.experiment.origins.cutoffs(self.experiment.panel)
+        )
 
     def _joint_by_window(self) -> np.ndarray:
         if self._joint is None:
-            outcomes, failures = run_trial(self.trial, joint=True)
+            outcomes, failures = run_experiment(self.experiment, joint=True)
             if failures:  # these stay out of every model's joint scores
                 outcomes.joint[:, list(failures)] = np.nan
-                reasons = np.full(len(self.trial.origins), "", object)
-                skipped = skipped_frame(self.trial.panel, self.trial.origins, reasons, failures)
+                reasons = np.full(len(self.experiment.origins), "", object)
+                skipped = skipped_frame(
+                    self.experiment.panel, self.experiment.origins, reasons, failures
+                )
                 warn_of_skipped(skipped, len(reasons))
             self._joint = outcomes.joint
         return self._joint
 
     def _groups(self, by: By, by_step: bool) -> dict[Hashable, pd.Index]:
         """The keys that `by` names, with an entry for each window or for each of their steps."""
-        trial, id_column = self.trial, self.trial.panel.columns.id
-        repeats = trial.h if by_step else 1
+        experiment, id_column = self.experiment, self.experiment.panel.columns.id
+        repeats = experiment.h if by_step else 1
         asked: Any = by if isinstance(by, list | tuple) else [by]
         groups: dict[Hashable, pd.Index] = {}
         for name in asked:
             if name in ("series", id_column):
-                groups[id_column] = trial.panel.ids[trial.origins.series.repeat(repeats)]
+                groups[id_column] = experiment.panel.ids[experiment.origins.series.repeat(repeats)]
             elif name in ("origin", "cutoff"):
                 groups["cutoff"] = self._cutoffs.repeat(repeats)
             elif name == "step" and by_step:
-                groups["step"] = pd.Index(np.tile(trial.leads, len(trial.origins)))
+                groups["step"] = pd.Index(np.tile(experiment.leads, len(experiment.origins)))
             elif name != "model":
                 allowed = "'series', 'origin' or 'step'" if by_step else "'series' or 'origin'"
                 raise InputError(f"These scores can be split by {allowed}; got by={name!r}.")
@@ -270,12 +279,14 @@ class Backtest:
         return table.reset_index(keys).reset_index(drop=True)
 
     def _step_frame(self, values: dict[str, np.ndarray]) -> pd.DataFrame:
-        trial, panel = self.trial, self.trial.panel
+        experiment, panel = self.experiment, self.experiment.panel
         steps = np.tile(np.arange(self.outcomes.truth.size), len(self.models))
         keys: dict[Any, Any] = {
             "model": np.repeat(np.array(self.models, object), self.outcomes.truth.size),
             **{name: key[steps] for name, key in self._groups(["series", "origin"], True).items()},
-            panel.columns.time: panel.grid.to_times(trial.origins.ticks(panel, trial.leads))[steps],
+            panel.columns.time: panel.grid.to_times(
+                experiment.origins.ticks(panel, experiment.leads)
+            )[steps],
             panel.columns.target: self.outcomes.truth.ravel()[steps],
         }
         return pd.DataFrame({**keys, **values})

@@ -6,8 +6,8 @@ import numpy as np
 from scipy.special import ndtri
 
 from priorcast.backtesting.custom_models import Window
-from priorcast.cycles import DAY
-from priorcast.panel import Panel
+from priorcast.data.cycles import DAY
+from priorcast.data.panel import Panel
 
 
 def usual_season(panel: Panel) -> int:

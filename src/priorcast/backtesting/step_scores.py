@@ -3,9 +3,9 @@
 import numpy as np
 from scipy.special import ndtr, ndtri
 
-from priorcast import marginals, scores
 from priorcast.backtesting.outcomes import Outcomes
-from priorcast.forecasts import DECILES, band_levels
+from priorcast.distributions import marginals, scores
+from priorcast.results.forecast import DECILES, band_levels
 
 
 def quantiles_at(quantiles: np.ndarray, levels: list[float] | tuple[float, ...]) -> np.ndarray:

@@ -9,15 +9,15 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from priorcast.backtesting.experiment import NothingToScore, warn_of_skipped
 from priorcast.backtesting.origins import Extent, Origins, extent_of
 from priorcast.backtesting.result import Backtest, By, marginal_scores
-from priorcast.backtesting.trial import NothingToScore, warn_of_skipped
+from priorcast.backtesting.run import BacktestOptions, run_backtest
 from priorcast.clusters.job import Job, local_only, run_job
 from priorcast.clusters.parts import Parts
 from priorcast.errors import InputError
-from priorcast.frame_kinds import Frame
-from priorcast.frames import to_panel
-from priorcast.panel import Columns
+from priorcast.frames.kinds import Frame
+from priorcast.frames.panels import DataOptions, to_panel
 
 FEW_SERIES = "Select some series, collect them into pandas, and backtest those."
 SHARED_KEYS = ("model", "paths", "cutoff", "step")  # of the rows that several parts add to
@@ -42,7 +42,7 @@ class ClusterBacktest:
     def __repr__(self) -> str:
         return (
             f"ClusterBacktest({sum(note.scored for note in self._job.notes)} windows, "
-            f"{len(self._skipped)} skipped, h={self._specimen.trial.h}, models={self.models})"
+            f"{len(self._skipped)} skipped, h={self._specimen.experiment.h}, models={self.models})"
         )
 
     @cached_property
@@ -78,7 +78,7 @@ class ClusterBacktest:
     ) -> Frame:
         """A series' rows are whole within its part. Others are pooled from sums and counts."""
         names = table(self._specimen, "mean").columns
-        if self._specimen.trial.panel.columns.id in names:
+        if self._specimen.experiment.panel.columns.id in names:
             return self._job.frame(lambda part: finish(table(part, "mean")), self._specimen)
         tallies = self._job.gather(lambda part: (table(part, "sum"), table(part, "count")))
         keys = [name for name in names if name in SHARED_KEYS]
@@ -89,30 +89,26 @@ class ClusterBacktest:
         return self._job.distribute(finish((sums / counts).reset_index()))
 
 
-def backtest_on_cluster(backtest: Callable[..., Backtest], options: dict[str, Any]) -> Any:
-    """Run the local `backtest` on each part. `options` are all of its arguments."""
-    if options["issued"] is not None:
+def backtest_on_cluster(df: Frame, data: DataOptions, options: BacktestOptions) -> ClusterBacktest:
+    """Run a local backtest on each part."""
+    if options.issued is not None:
         raise InputError(f"issued is not supported on a cluster. {FEW_SERIES}")
-    options = options | {"progress": False}
-    df, on_error = options.pop("df"), options.pop("on_error")
-    columns = Columns(options["id_col"], options["time_col"], options["target_col"])
-    parts = Parts(df, [], columns)
-    if options["freq"] is None:
-        options["freq"] = parts.inferred_grid(on_error)
+    parts, columns = Parts(df, [], data.columns), data.columns
+    local = parts.local_options(data)
 
     def measure(history: pd.DataFrame, _: Any) -> tuple[None, Extent]:
-        return None, extent_of(to_panel(history, columns, options["freq"]))
+        return None, extent_of(to_panel(history, columns, local.freq))
 
     def work(history: pd.DataFrame, _: Any) -> tuple[Backtest | None, Note]:
         try:
-            result = backtest(history, **options)
+            result = run_backtest(history, local, options._replace(progress=False), whole)
         except NothingToScore as error:
             return None, Note(0, error.skipped, None)
-        return result, Note(len(result.trial.origins), result.skipped, _first_window(result))
+        return result, Note(len(result.experiment.origins), result.skipped, _first_window(result))
 
-    longest, starts, ends = zip(*run_job(parts, measure, on_error).notes, strict=True)
-    options["_whole"] = Extent(max(longest), min(starts), max(ends))
-    job = run_job(parts, work, on_error)
+    longest, starts, ends = zip(*run_job(parts, measure, data.on_error).notes, strict=True)
+    whole = Extent(max(longest), min(starts), max(ends))
+    job = run_job(parts, work, data.on_error)
     skipped = pd.concat([note.skipped for note in job.notes])
     skipped = skipped.sort_values([columns.id, "cutoff"], ignore_index=True)
     if not (specimens := [note.specimen for note in job.notes if note.scored]):
@@ -122,7 +118,9 @@ def backtest_on_cluster(backtest: Callable[..., Backtest], options: dict[str, An
 
 
 def _first_window(result: Backtest) -> Backtest:
-    trial, first = result.trial, np.arange(len(result.trial.origins)) == 0
-    series, visible = trial.origins.series[first], trial.origins.visible[first]
-    trial = replace(trial, panel=trial.panel.take(series), origins=Origins(0 * series, visible))
-    return Backtest(trial, result.outcomes.take(first), result.skipped[:0], joint=False)
+    experiment, first = result.experiment, np.arange(len(result.experiment.origins)) == 0
+    series, visible = experiment.origins.series[first], experiment.origins.visible[first]
+    experiment = replace(
+        experiment, panel=experiment.panel.take(series), origins=Origins(0 * series, visible)
+    )
+    return Backtest(experiment, result.outcomes.take(first), result.skipped[:0], joint=False)

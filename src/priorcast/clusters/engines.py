@@ -8,7 +8,7 @@ from typing import Any
 import pyarrow as pa
 
 from priorcast.errors import InputError
-from priorcast.frame_kinds import Frame
+from priorcast.frames.kinds import Frame
 
 EXTRAS = {"dask": "dask", "pyspark": "spark", "ray": "ray"}  # by the package that a frame is from
 PICKLES = pa.schema({"value": pa.binary()})

@@ -7,15 +7,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from priorcast.cells import describe
 from priorcast.clusters.job import Job, local_only, run_job
 from priorcast.clusters.parts import Parts
-from priorcast.failures import refuse
-from priorcast.forecasts import DECILES, Forecast
-from priorcast.frame_kinds import Frame
-from priorcast.models import resolve_model
-from priorcast.panel import Columns
-from priorcast.scenarios import Scenarios
+from priorcast.errors import quoted
+from priorcast.frames.failures import refuse
+from priorcast.frames.kinds import Frame
+from priorcast.frames.panels import DataOptions
+from priorcast.results.forecast import DECILES, Forecast
+from priorcast.results.scenarios import Scenarios
 
 FEW_SERIES = "Select some series, collect them into pandas, and forecast those."
 
@@ -74,27 +73,25 @@ class ClusterForecast:
         return self._job.frame(methodcaller(method, *arguments), self._specimen)
 
 
-def forecast_on_cluster(forecast: Callable[..., Forecast], options: dict[str, Any]) -> Any:
-    """Run the local `forecast` on each part. `options` are all of its arguments."""
-    options = options | {"model": resolve_model(options["model"]), "progress": False}
-    df, future, on_error = (options.pop(name) for name in ("df", "future", "on_error"))
-    columns = Columns(options["id_col"], options["time_col"], options["target_col"])
+def forecast_on_cluster(
+    forecast: Callable[..., Forecast], df: Frame, future: Any, data: DataOptions
+) -> ClusterForecast:
+    """Run the local `forecast` on each part."""
     weights = future.weights.tolist() if isinstance(future, Scenarios) else None
     futures = [] if future is None else future.futures if weights else [future]
-    parts = Parts(df, futures, columns)
-    if options["freq"] is None:
-        options["freq"] = parts.inferred_grid(on_error)
+    parts, columns = Parts(df, futures, data.columns), data.columns
+    local = parts.local_options(data)
 
     def work(history: pd.DataFrame, ahead: list[pd.DataFrame | None]) -> tuple[Any, Any]:
         ids = pd.Index(history[columns.id].unique()).sort_values()
         for one in ahead:  # or a part with none of its series there would fail as a whole
             absent = ~ids.isin([] if one is None else one[columns.id])
-            refuse(absent, ids, None, lambda i: f"future lacks series {describe(ids[i])}.")
+            refuse(absent, ids, None, lambda i: f"future lacks series {quoted(ids[i])}.")
         own = Scenarios(ahead, weights) if weights else next(iter(ahead), None)
-        result = forecast(history, future=own, **options)
+        result = forecast(history, own, local, False)
         return result, (len(ids), result.take(np.zeros(1, int)))
 
-    return ClusterForecast(run_job(parts, work, on_error))
+    return ClusterForecast(run_job(parts, work, data.on_error))
 
 
 def _reusable(levels: Iterable[float]) -> Any:

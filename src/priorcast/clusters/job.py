@@ -11,9 +11,9 @@ import pyarrow as pa
 from priorcast.clusters.engines import Engine, pickled
 from priorcast.clusters.parts import Parts
 from priorcast.errors import InputError
-from priorcast.failures import EverySeriesFailed, Failures, OnError, with_failures
-from priorcast.frame_kinds import Frame, FrameKind, kind_of, to_pandas
-from priorcast.parallel import on_one_core
+from priorcast.frames.failures import EverySeriesFailed, Failures, OnError, with_failures
+from priorcast.frames.kinds import Frame, FrameKind, kind_of, to_pandas
+from priorcast.runtime.parallel import on_one_core
 
 RESULTS = pa.schema({"note": pa.binary(), "result": pa.binary()})
 

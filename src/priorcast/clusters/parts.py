@@ -11,13 +11,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from priorcast.clusters.engines import Engine, engine_name
-from priorcast.dates import ISO_DATE
+from priorcast.data.panel import Columns
+from priorcast.data.timegrid import TimeGrid
 from priorcast.errors import InputError
-from priorcast.failures import OnError, with_failures
-from priorcast.frame_kinds import Frame
-from priorcast.frames import to_panel, with_main_columns
-from priorcast.panel import Columns
-from priorcast.timegrid import TimeGrid
+from priorcast.frames.dates import ISO_DATE
+from priorcast.frames.failures import OnError, with_failures
+from priorcast.frames.kinds import Frame
+from priorcast.frames.panels import DataOptions, to_panel, with_main_columns
 
 ROWS_A_PART = 250_000  # seconds of work, and paths that fit a worker's memory
 PARTS_A_SLOT = 2  # at least, so that uneven parts still keep the workers busy
@@ -92,7 +92,12 @@ class Parts:
 
         return self.engine.union([dealt(*one) for one in enumerate(self.inputs)])
 
-    def inferred_grid(self, on_error: OnError) -> TimeGrid:
+    def local_options(self, data: DataOptions) -> DataOptions:
+        """For a part: all share one frequency, and `run_job` deals with bad series."""
+        freq = self._inferred_grid(data.on_error) if data.freq is None else data.freq
+        return data._replace(freq=freq, on_error="raise")
+
+    def _inferred_grid(self, on_error: OnError) -> TimeGrid:
         """From the series whose ids hash lowest, which no partitioning of the frame changes."""
         reader, columns = self.reader, self.reader.columns
         limit = 2.0**64 * ROWS_FOR_FREQUENCY / self._rows

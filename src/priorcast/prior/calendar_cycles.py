@@ -5,11 +5,11 @@ import math
 import numpy as np
 from numpy.random import Generator
 
-from priorcast.compiled import compiled
-from priorcast.cycles import DAY, MONTH
+from priorcast.data.cycles import DAY, MONTH
 from priorcast.prior import routine, seasonality
-from priorcast.prior.chance import between, happens, maybe, size_between
+from priorcast.prior.chance import between, happens, size_between
 from priorcast.prior.settings import PriorSettings, Tempo
+from priorcast.runtime.compiled import compiled
 
 
 @compiled
@@ -51,7 +51,7 @@ def add_seasons(
         is_week = step_seconds == DAY and k == 0 and len(periods) == 2
         day = period if is_day else 1.0
         days = int(periods[k + is_day] / day + 0.5) if is_day or is_week else 1
-        is_routine = is_day and period >= 8 and maybe(rng, settings.routine)
+        is_routine = is_day and period >= 8 and happens(rng, settings.routine)
         off = np.zeros(length)
         if (is_day or is_week) and (happens(rng, settings.weekends) or len(holidays) > 0):
             unforeseen = is_day and len(holidays) == 0 and happens(rng, settings.holidays)

@@ -5,18 +5,12 @@ import math
 import numpy as np
 from numpy.random import Generator
 
-from priorcast.compiled import compiled
+from priorcast.runtime.compiled import compiled
 
 
 @compiled
 def happens(rng: Generator, chance: float) -> bool:
     return rng.random() < chance
-
-
-@compiled
-def maybe(rng: Generator, chance: float) -> bool:
-    """Like `happens`, but a chance of 0 draws nothing, so it leaves all later draws the same."""
-    return chance > 0 and happens(rng, chance)
 
 
 @compiled
@@ -50,7 +44,7 @@ def shocks(rng: Generator, length: int) -> np.ndarray:
 
 
 @compiled
-def meander(rng: Generator, length: int, time_scale: float, smooth: bool) -> np.ndarray:
+def stationary_process(rng: Generator, length: int, time_scale: float, smooth: bool) -> np.ndarray:
     """A stationary curve of unit variance that forgets itself over `time_scale` steps."""
     keep = math.exp(-1 / time_scale)
     fresh = math.sqrt(1 - keep**2)

@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.random import Generator
 
-from priorcast.cycles import DAY, Cadence
-from priorcast.prior.chance import meander
+from priorcast.data.cycles import DAY, Cadence
+from priorcast.prior.chance import stationary_process
 from priorcast.prior.seasonality import draw_season
 from priorcast.prior.settings import PriorSettings, Tempo
 from priorcast.prior.simulator import simulate_latent
@@ -76,10 +76,10 @@ def standard(values: np.ndarray) -> np.ndarray:
 def weather(rng: Generator, span: Span) -> np.ndarray:
     """Temperature, wind or sunshine: smooth, often cyclic, often skewed."""
     spell = log_uniform(rng, 0.15, 3.0) * max(span.steps_a_day, 2.0)
-    values = meander(rng, span.length, spell, True) + rng.uniform(0.01, 0.2) * rng.normal(
-        size=span.length
-    )
-    values += rng.random() * meander(rng, span.length, 10 * spell, False)
+    values = stationary_process(rng, span.length, spell, True) + rng.uniform(
+        0.01, 0.2
+    ) * rng.normal(size=span.length)
+    values += rng.random() * stationary_process(rng, span.length, 10 * spell, False)
     if span.cadence.periods and rng.random() < 0.6:
         within_day = span.steps_a_day >= 2
         period = span.steps_a_day if within_day else span.cadence.periods[-1]
@@ -134,7 +134,7 @@ def spend(rng: Generator, span: Span) -> np.ndarray:
     """A budget or an index: anything from fresh at each step to a random walk."""
     if rng.random() < 0.55:
         return measurement(rng, span.length)
-    return meander(rng, span.length, log_uniform(rng, 0.5, 300.0), False)
+    return stationary_process(rng, span.length, log_uniform(rng, 0.5, 300.0), False)
 
 
 def measurement(rng: Generator, length: int) -> np.ndarray:

@@ -51,7 +51,7 @@ def draw(
 
 def plot(draws: pd.DataFrame) -> "Figure":
     """One small chart for each of the first series in a frame from `draw`."""
-    from priorcast.plots import new_chart
+    from priorcast.results.plots import new_chart
 
     ids = draws["unique_id"].unique()[:MOST_PLOTTED]
     chart, axes = new_chart(len(ids), 3, (3.8, 1.7))

@@ -9,11 +9,18 @@ import math
 import numpy as np
 from numpy.random import Generator
 
-from priorcast.compiled import compiled
-from priorcast.cycles import YEAR
-from priorcast.prior.chance import between, happens, meander, normal, shocks, size_between
+from priorcast.data.cycles import YEAR
+from priorcast.prior.chance import (
+    between,
+    happens,
+    normal,
+    shocks,
+    size_between,
+    stationary_process,
+)
 from priorcast.prior.seasonality import draw_season
 from priorcast.prior.settings import PriorSettings
+from priorcast.runtime.compiled import compiled
 
 TRADING_DAYS = 0.348  # cycles a month at which the count of each weekday repeats
 
@@ -31,20 +38,20 @@ def simulate_economy(
     years, length = step_seconds / YEAR, history + horizon
     # What is reported monthly is mostly smaller and rougher than what is reported yearly.
     scope = min(max(years, 1 / 12), 1.0)
-    unrest = min(_about(rng, 0.05 * scope**-0.1, 1.0), 0.4)  # lasting change in a year
+    turbulence = min(_about(rng, 0.05 * scope**-0.1, 1.0), 0.4)  # lasting change in a year
     steadiness = size_between(rng, 0.05, 0.5) if happens(rng, 0.22) else 1.0  # as of populations
     quoted = years < 0.05 and happens(rng, 0.85 if years < 0.01 else 0.35)  # a market price
     parts = 3 if years > 0.2 and happens(rng, 0.75) else 1  # a flow sums over its step
     fine = years / parts
     volatility = _volatility(rng, length * parts, fine)
-    growth = _growth(rng, history * parts, horizon * parts, fine, years, unrest, scope**0.25)
-    swings = _swings(rng, volatility, fine, unrest, steadiness)
+    growth = _growth(rng, history * parts, horizon * parts, fine, years, turbulence, scope**0.25)
+    swings = _swings(rng, volatility, fine, turbulence, steadiness)
     growth, swings = _means(growth, parts), _means(swings, parts)
 
-    noise = min(steadiness**2 * _about(rng, 0.7 * unrest, 0.95), 0.45)
+    noise = min(steadiness**2 * _about(rng, 0.7 * turbulence, 0.95), 0.45)
     noise /= max(12 * years, 0.25) ** 0.35
     if quoted:  # traders leave little that can be foreseen
-        _add_trading(rng, swings, 3 * unrest * math.sqrt(years))
+        _add_trading(rng, swings, 3 * turbulence * math.sqrt(years))
     else:
         _add_irregular(rng, swings, noise, _means(volatility, parts), settings.outliers)
         if len(periods) > 0 and happens(
@@ -53,7 +60,7 @@ def simulate_economy(
             _add_season(rng, swings, periods[-1], noise)
 
     if happens(rng, 0.4 * settings.level_shifts):  # a merger, or a new way of counting
-        jump = min((noise + unrest * math.sqrt(years)) * size_between(rng, 2.0, 25.0), 1.0)
+        jump = min((noise + turbulence * math.sqrt(years)) * size_between(rng, 2.0, 25.0), 1.0)
         swings[int(length * rng.random()) :] += jump * normal(rng)
 
     # Growth runs from compound to straight, and swings from proportional towards fixed.
@@ -68,8 +75,8 @@ def simulate_economy(
 
 
 @compiled
-def _about(rng: Generator, median: float, doubt: float) -> float:
-    return median * math.exp(doubt * normal(rng))
+def _about(rng: Generator, median: float, log_spread: float) -> float:
+    return median * math.exp(log_spread * normal(rng))
 
 
 @compiled
@@ -82,7 +89,9 @@ def _means(values: np.ndarray, parts: int) -> np.ndarray:
 
 @compiled
 def _volatility(rng: Generator, length: int, years: float) -> np.ndarray:
-    spells = meander(rng, length, min(size_between(rng, 1.0, 15.0) / years, 200.0), False)
+    spells = stationary_process(
+        rng, length, min(size_between(rng, 1.0, 15.0) / years, 200.0), False
+    )
     size = between(rng, 0.0, 0.6)
     for t in range(length):
         spells[t] = math.exp(size * spells[t])
@@ -96,19 +105,19 @@ def _growth(
     horizon: int,
     years: float,
     step_years: float,
-    unrest: float,
+    turbulence: float,
     vigour: float,
 ) -> np.ndarray:
     """A long-run rate, a youth that fades, booms that pass, and perhaps a break or a late turn."""
-    age, usual, variety = max(history * years, 4.0), 0.045 * vigour, 0.022 + 0.15 * unrest
+    age, usual, variety = max(history * years, 4.0), 0.045 * vigour, 0.022 + 0.15 * turbulence
     rate = usual + variety * shocks(rng, 1)[0]
-    youth = vigour * _about(rng, 0.06 + unrest, 0.6) if happens(rng, 0.3) else 0.0
+    youth = vigour * _about(rng, 0.06 + turbulence, 0.6) if happens(rng, 0.3) else 0.0
     maturing = math.exp(-years / (age * size_between(rng, 0.15, 1.5)))
-    booms = meander(rng, history + horizon, _about(rng, 1.5, 0.9) / years, False)
-    boom = _about(rng, 0.014 + 0.25 * unrest, 0.7)
+    booms = stationary_process(rng, history + horizon, _about(rng, 1.5, 0.9) / years, False)
+    boom = _about(rng, 0.014 + 0.25 * turbulence, 0.7)
     hazard = years / age * size_between(rng, 0.5, 2.5) if happens(rng, 0.1) else 0.0
     turn = history + int(between(rng, -1.0, 2 + step_years) * max(step_years, 0.2) / years)
-    turned = vigour * (0.2 * unrest + abs(rate)) * normal(rng) if happens(rng, 0.5) else 0.0
+    turned = vigour * (0.2 * turbulence + abs(rate)) * normal(rng) if happens(rng, 0.5) else 0.0
     level = 0.0
     for t in range(history + horizon):
         youth *= maturing
@@ -124,14 +133,14 @@ def _growth(
 
 @compiled
 def _swings(
-    rng: Generator, volatility: np.ndarray, years: float, unrest: float, steadiness: float
+    rng: Generator, volatility: np.ndarray, years: float, turbulence: float, steadiness: float
 ) -> np.ndarray:
     """Departures from the growth path: a wander, momentum, a business cycle and crises."""
-    length, size = len(volatility), steadiness * unrest
+    length, size = len(volatility), steadiness * turbulence
     wander = size * between(rng, 0.3, 1.1) * math.sqrt(years)
     keep = math.exp(-years / size_between(rng, 0.4, 6.0)) if happens(rng, 0.65) else 1.0
-    momentum = meander(rng, length, size_between(rng, 0.1, 0.7) / years, False)
-    push = years * unrest * between(rng, 0.5, 2.0) if happens(rng, 0.6) else 0.0
+    momentum = stationary_process(rng, length, size_between(rng, 0.1, 0.7) / years, False)
+    push = years * turbulence * between(rng, 0.5, 2.0) if happens(rng, 0.6) else 0.0
     period = max(size_between(rng, 2.5, 10.0) / years, 2.5)
     ringing = math.exp(-1 / (period * size_between(rng, 0.25, 1.5)))
     cycle = _about(rng, size, 0.6) if happens(rng, 0.5) else 0.0
@@ -183,10 +192,12 @@ def _add_season(rng: Generator, swings: np.ndarray, period: float, noise: float)
     length, lag = len(swings), int(period + 0.5)
     size = min(_about(rng, 0.36 * math.sqrt(noise + 0.003), 0.85), 0.7)
     season = draw_season(rng, length, period, int(1000 * rng.random()))
-    amplitude = meander(rng, length, period * size_between(rng, 2.0, 25.0), False)
+    amplitude = stationary_process(rng, length, period * size_between(rng, 2.0, 25.0), False)
     breathing, keep = _about(rng, 0.2, 0.6), math.exp(-1 / size_between(rng, 2.0, 40.0))
     morphing = _about(rng, 0.35, 0.7) * math.sqrt(size * (noise + 0.2 * size))
-    changes = meander(rng, length, max(0.05, period * size_between(rng, 0.01, 0.12)), False)
+    changes = stationary_process(
+        rng, length, max(0.05, period * size_between(rng, 0.01, 0.12)), False
+    )
     for t in range(length):
         if t >= lag:
             changes[t] = keep * changes[t - lag] + math.sqrt(1 - keep**2) * changes[t]

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.random import Generator
 from scipy.signal import lfilter
 
-from priorcast.prior.chance import meander
+from priorcast.prior.chance import stationary_process
 from priorcast.prior.covariates import log_uniform, standard
 from priorcast.prior.settings import TableSettings
 
@@ -51,7 +51,7 @@ def over_time(
     if rng.random() < settings.carry_over:
         effect = standard(lfilter([1], [1, -rng.uniform(0.2, 0.8)], effect))
     if rng.random() < settings.drifting:
-        drift = meander(rng, len(effect), memory * log_uniform(rng, 0.2, 5.0), False)
+        drift = stationary_process(rng, len(effect), memory * log_uniform(rng, 0.2, 5.0), False)
         effect = effect * np.exp(log_uniform(rng, 0.08, 0.5) * drift)
     return effect
 

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.random import Generator
 
 from priorcast.prior import covariates, observation, routine
-from priorcast.prior.chance import meander, shocks
+from priorcast.prior.chance import shocks, stationary_process
 from priorcast.prior.covariates import Span, log_uniform, standard
 from priorcast.prior.settings import PriorSettings
 
@@ -17,7 +17,7 @@ def draw_market(
 
     def wander(size: float, least_days: float, most_days: float) -> np.ndarray:
         time_scale = day * log_uniform(rng, least_days, most_days)
-        return np.asarray(size * meander(rng, length, time_scale, False))
+        return np.asarray(size * stationary_process(rng, length, time_scale, False))
 
     demand = _demand(rng, span)
     wind = standard(covariates.weather(rng, span))
@@ -28,9 +28,9 @@ def draw_market(
     unseen = log_uniform(rng, 0.08, 0.5)
     hidden = wander(1.0, 0.1, 1.0) + wander(rng.uniform(0.5, 2.5), 2.0, 30.0)
     hidden += log_uniform(rng, 0.1, 0.6) * shocks(rng, length)
-    news = np.zeros(length)
-    routine.add_daily_news(rng, news, day, span.start)
-    hidden += rng.random() * standard(news) + rng.uniform(0.3, 2.5) * _demand(rng, span)
+    shock = np.zeros(length)
+    routine.add_daily_shocks(rng, shock, day, span.start)
+    hidden += rng.random() * standard(shock) + rng.uniform(0.3, 2.5) * _demand(rng, span)
 
     strength = np.exp(wander(log_uniform(rng, 0.05, 0.4), 3.0, 40.0))
     price = strength * (demand - supply) + unseen * hidden

@@ -5,9 +5,16 @@ import math
 import numpy as np
 from numpy.random import Generator
 
-from priorcast.compiled import compiled
-from priorcast.prior.chance import between, happens, meander, normal, shocks, size_between
+from priorcast.prior.chance import (
+    between,
+    happens,
+    normal,
+    shocks,
+    size_between,
+    stationary_process,
+)
 from priorcast.prior.settings import Tempo
+from priorcast.runtime.compiled import compiled
 
 
 @compiled
@@ -16,7 +23,7 @@ def draw_volatility(rng: Generator, season: np.ndarray, changing: bool, tempo: T
     length = len(season)
     spells = between(rng, 0.15, 0.7) if changing else 0.0
     busy = between(rng, 0.0, 0.6) if happens(rng, 0.3) else 0.0
-    volatility = meander(rng, length, tempo.memory * size_between(rng, 0.05, 3.0), False)
+    volatility = stationary_process(rng, length, tempo.memory * size_between(rng, 0.05, 3.0), False)
     for t in range(length):
         volatility[t] = math.exp(spells * volatility[t] + busy * min(season[t], 2.5))
     return volatility

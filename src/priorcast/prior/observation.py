@@ -8,9 +8,9 @@ import math
 import numpy as np
 from numpy.random import Generator
 
-from priorcast.compiled import compiled
 from priorcast.prior.chance import between, happens, mean_and_spread, normal, size_between
 from priorcast.prior.settings import Tempo
+from priorcast.runtime.compiled import compiled
 
 
 @compiled

@@ -5,15 +5,15 @@ import math
 import numpy as np
 from numpy.random import Generator
 
-from priorcast.compiled import compiled
 from priorcast.prior.chance import (
     between,
     happens,
     mean_and_spread,
-    meander,
     normal,
     size_between,
+    stationary_process,
 )
+from priorcast.runtime.compiled import compiled
 
 
 @compiled
@@ -64,13 +64,13 @@ def _add_activity(
         centre, width, height = between(rng, 0.48, 0.58), between(rng, 0.1, 0.18), -2 * height
     rested = 1.0 if sunny else between(rng, 0.0, 1.1 if main or happens(rng, 0.6) else 2.5)
     lie_in = 0.0 if sunny else between(rng, 0.0, 0.07) * (centre < 0.6)
-    strengths = meander(rng, count, size_between(rng, 0.3, 8.0), False)
-    slow = meander(rng, count, size_between(rng, 10.0, 60.0), True)
-    timing = meander(rng, count, size_between(rng, 0.3, 60.0), False)
+    strengths = stationary_process(rng, count, size_between(rng, 0.3, 8.0), False)
+    slow = stationary_process(rng, count, size_between(rng, 10.0, 60.0), True)
+    timing = stationary_process(rng, count, size_between(rng, 0.3, 60.0), False)
     fickleness *= math.exp(0.5 * normal(rng))
     seasonal, jitter = size_between(rng, 0.02, 0.4), size_between(rng, 0.001, 0.02)
     habits = size_between(rng, 0.005, 0.2) * (off.max() > 0)
-    weekdays = meander(rng, days, 0.7, False)
+    weekdays = stationary_process(rng, days, 0.7, False)
     overcast = sunny or happens(rng, 0.25)  # then most days are alike, and a few fall short
     first = int(start / day)
     for index in range(count):
@@ -80,7 +80,7 @@ def _add_activity(
         habit = habits * weekdays[(first + index) % days]
         strengths[index] = height * math.exp(swing + seasonal * slow[index] + habit)
     ragged = size_between(rng, 0.01, 0.3)
-    texture = meander(rng, length, max(0.3, day * size_between(rng, 0.01, 0.15)), False)
+    texture = stationary_process(rng, length, max(0.3, day * size_between(rng, 0.01, 0.15)), False)
     for t in range(length):
         days_in = (t + start) / day
         index = int(days_in) - first
@@ -92,17 +92,20 @@ def _add_activity(
 
 
 @compiled
-def add_daily_news(rng: Generator, latent: np.ndarray, day: float, start: int) -> None:
+def add_daily_shocks(rng: Generator, latent: np.ndarray, day: float, start: int) -> None:
     """Auctions and rosters are set a day at a time, so level and tilt change at midnight."""
     count = int(len(latent) / day) + 3
     memory, size = size_between(rng, 0.3, 5.0), size_between(rng, 0.5, 4.0)
-    levels, tilts = meander(rng, count, memory, False), meander(rng, count, memory, False)
+    levels, tilts = (
+        stationary_process(rng, count, memory, False),
+        stationary_process(rng, count, memory, False),
+    )
     lean, daytime, first = rng.random(), 2 * rng.random(), int(start / day)
     for t in range(len(latent)):
         days_in = (t + start) / day
         index, time = int(days_in) - first, days_in % 1
-        news = levels[index] + lean * tilts[index] * (4 * time - 2)
-        latent[t] += size * news * (0.5 + daytime * 4 * time * (1 - time))
+        shock = levels[index] + lean * tilts[index] * (4 * time - 2)
+        latent[t] += size * shock * (0.5 + daytime * 4 * time * (1 - time))
 
 
 @compiled

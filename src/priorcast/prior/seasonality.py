@@ -5,15 +5,15 @@ import math
 import numpy as np
 from numpy.random import Generator
 
-from priorcast.compiled import compiled
 from priorcast.prior.chance import (
     between,
     happens,
     mean_and_spread,
-    meander,
     normal,
     size_between,
+    stationary_process,
 )
+from priorcast.runtime.compiled import compiled
 
 MOST_KNOTS = 192
 
@@ -107,12 +107,14 @@ def add_evolving(
     """Add `season`, letting its amplitude and its shape change from cycle to cycle."""
     length = len(latent)
     breathing = size_between(rng, 0.02, 0.4) if happens(rng, 0.65) else 0.0
-    amplitude = meander(rng, length, period * size_between(rng, 0.2, 12.0), True)
+    amplitude = stationary_process(rng, length, period * size_between(rng, 0.2, 12.0), True)
     # Nights and low seasons often stay put while the peaks move.
     pivot = between(rng, 0.0, 1.5)
     keep = math.exp(-1 / size_between(rng, 0.8, 40.0))
     morphing = size_between(rng, 0.06, 0.8) if happens(rng, 0.65) else 0.0
-    changes = meander(rng, length, max(0.05, period * size_between(rng, 0.005, 0.08)), True)
+    changes = stationary_process(
+        rng, length, max(0.05, period * size_between(rng, 0.005, 0.08)), True
+    )
     lag = int(period + 0.5)
     for t in range(length):
         if t >= lag:

@@ -6,7 +6,7 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 from pandas.tseries.frequencies import to_offset
 
-from priorcast.cycles import DAY, HOUR, MINUTE, MONTH, QUARTER, WEEK, YEAR, Cadence, cadence_of
+from priorcast.data.cycles import DAY, HOUR, MINUTE, MONTH, QUARTER, WEEK, YEAR, Cadence, cadence_of
 from priorcast.errors import InputError
 
 

@@ -5,13 +5,13 @@ import math
 import numpy as np
 from numpy.random import Generator
 
-from priorcast.compiled import compiled
-from priorcast.cycles import DAY
+from priorcast.data.cycles import DAY
 from priorcast.prior import noise, observation, routine, seasonality, trend
 from priorcast.prior.calendar_cycles import add_seasons
-from priorcast.prior.chance import happens, maybe, normal, size_between
+from priorcast.prior.chance import happens, normal, size_between
 from priorcast.prior.economy import simulate_economy
 from priorcast.prior.settings import PriorSettings, Tempo
+from priorcast.runtime.compiled import compiled
 
 
 @compiled
@@ -35,7 +35,7 @@ def simulate(
             rng, enough, horizon, step_seconds, periods, tempo, settings, start, no_holidays
         )
         observe(rng, latent, enough, tempo, settings, DAY / step_seconds, start)
-        if 7 * DAY / step_seconds in periods and maybe(rng, settings.closed_days):
+        if 7 * DAY / step_seconds in periods and happens(rng, settings.closed_days):
             off = seasonality.draw_days_off(rng, len(latent), DAY / step_seconds, 7, start, True)
             observation.close_on_days_off(latent, off)
     if happens(rng, settings.gaps):
@@ -48,7 +48,7 @@ def is_economy(rng: Generator, tempo: Tempo, settings: PriorSettings) -> bool:
     """An economy takes the place of a series that would have had a positive link."""
     positive = settings.additive + settings.multiplicative
     others = (settings.counts + settings.censored) * tempo.rough + settings.signed
-    return maybe(rng, settings.economy * tempo.economic * positive / (positive + others))
+    return happens(rng, settings.economy * tempo.economic * positive / (positive + others))
 
 
 @compiled
@@ -96,7 +96,7 @@ def simulate_latent(
     trend.add_wander(rng, latent, quiet * lasting, volatility, tempo)
     noise.add_noise(rng, latent, quiet * passing, volatility)
     if quiet == 1.0:
-        if maybe(rng, settings.turning_point):
+        if happens(rng, settings.turning_point):
             trend.add_turning_point(rng, latent, history, tempo)
         if happens(rng, settings.swell):
             trend.add_swell(rng, latent, tempo)
@@ -108,9 +108,9 @@ def simulate_latent(
             noise.add_outliers(rng, latent)
         if happens(rng, settings.bursts * tempo.rough):
             noise.add_bursts(rng, latent, season)
-        if step_seconds <= DAY / 4 and maybe(rng, settings.daily_news):
-            routine.add_daily_news(rng, latent, DAY / step_seconds, start)
-        if maybe(rng, settings.waves * tempo.rough):
+        if step_seconds <= DAY / 4 and happens(rng, settings.daily_news):
+            routine.add_daily_shocks(rng, latent, DAY / step_seconds, start)
+        if happens(rng, settings.waves * tempo.rough):
             trend.add_waves(rng, latent, history)
     if happens(rng, settings.level_shifts):
         trend.add_level_shifts(rng, latent, history)
@@ -144,7 +144,7 @@ def observe(
     start: int,
 ) -> None:
     """Turn `latent` into recorded values, in place. `day` is the number of steps in one."""
-    if day >= 8 and maybe(rng, settings.daylight):
+    if day >= 8 and happens(rng, settings.daylight):
         routine.link_daylight(rng, latent, history, day, start)
         return
     counts, censored = settings.counts * tempo.rough, settings.censored * tempo.rough
@@ -158,15 +158,15 @@ def observe(
         observation.link_counts(rng, latent, history)
     else:
         is_multiplicative = counts + additive <= link < counts + positive
-        if not is_multiplicative and maybe(rng, settings.steep_tails * tempo.rough):
+        if not is_multiplicative and happens(rng, settings.steep_tails * tempo.rough):
             observation.bend_tails(rng, latent, history)
-        if maybe(rng, settings.shares * tempo.rough):
+        if happens(rng, settings.shares * tempo.rough):
             observation.link_share(rng, latent, history)
         elif link < counts + additive:
             observation.link_additive(rng, latent, history)
         elif is_multiplicative:
             observation.link_multiplicative(rng, latent, history, tempo)
-            if maybe(rng, settings.saturation):
+            if happens(rng, settings.saturation):
                 observation.saturate(rng, latent, history, tempo)
         else:
             observation.link_shifted(rng, latent, history, link < counts + positive + censored)
@@ -176,7 +176,7 @@ def observe(
             observation.round_off(rng, latent, history)
     if happens(rng, settings.dormancy * tempo.rough):
         observation.make_dormant(rng, latent, history)
-    if maybe(rng, settings.held_readings * tempo.rough):
+    if happens(rng, settings.held_readings * tempo.rough):
         observation.hold_readings(rng, latent, history)
-    if maybe(rng, settings.running_total * tempo.rough):
+    if happens(rng, settings.running_total * tempo.rough):
         observation.accumulate(rng, latent)

@@ -5,16 +5,16 @@ from typing import NamedTuple
 import numpy as np
 from numpy.random import Generator
 
-from priorcast.cycles import DAY, seasonal_features
+from priorcast.data.cycles import DAY, seasonal_features
+from priorcast.features.smoothing import cycle_trend
 from priorcast.prior import covariates, effects
-from priorcast.prior.chance import maybe, meander, shocks
+from priorcast.prior.chance import happens, shocks, stationary_process
 from priorcast.prior.covariates import Span, draw_holidays, log_uniform, standard
 from priorcast.prior.economy import simulate_economy
 from priorcast.prior.markets import draw_market
 from priorcast.prior.observation import close_on_days_off
 from priorcast.prior.settings import PriorSettings, TableSettings, tempo_at
 from priorcast.prior.simulator import is_economy, observe, observe_economy
-from priorcast.series.smoothing import cycle_trend
 
 MOST_RELEVANT = 8
 LATE_ROWS = 16
@@ -40,11 +40,11 @@ def draw_timed_table(
     """A series from the series prior, moved by some of `count` covariates before its link."""
     if rng.random() < settings.linear_seasonal:
         return _draw_linear_seasonal(rng, span, count)
-    flags = min(count, 2) if span.has_weeks and maybe(rng, settings.calendar_flags) else 0
+    flags = min(count, 2) if span.has_weeks and happens(rng, settings.calendar_flags) else 0
     if flags:
         flags = 1 if rng.random() < 0.6 else flags
         span, count = span._replace(holidays=draw_holidays(rng, span)), count - flags
-    if count and span.steps_a_day >= 8 and maybe(rng, settings.markets):
+    if count and span.steps_a_day >= 8 and happens(rng, settings.markets):
         target, columns = draw_market(rng, span, count, prior)
         table = DrawnTable(target, columns, np.zeros(count, bool), np.ones(count, bool))
     else:
@@ -58,7 +58,7 @@ def _with_calendar_flags(
     """Add a column for holidays, for working days or for both. Some shops shut on days off."""
     working = 1 - np.maximum(span.holidays, (span.days + 1) % 7 < 2)
     flags = [span.holidays, working] if rng.random() < 0.75 else [working, span.holidays]
-    if maybe(rng, 4 * prior.closed_days):
+    if happens(rng, 4 * prior.closed_days):
         closed = np.maximum(span.holidays, (span.days % 7 == 0) * (rng.random() < 0.7))
         close_on_days_off(table.target, closed)
         flags[0] = 1 - closed
@@ -97,7 +97,7 @@ def _draw_moved_series(
         parts = []
         for k in range(relevant):
             cause = columns[:, k]
-            if kinds[k] is covariates.weather and maybe(rng, settings.inertia):
+            if kinds[k] is covariates.weather and happens(rng, settings.inertia):
                 cause = effects.felt(rng, cause, span.steps_a_day)
             part = (
                 effects.level_effects(rng, cause)
@@ -108,13 +108,13 @@ def _draw_moved_series(
         latent = _add_effect(rng, latent, parts, span, settings)
     for k in smooth:
         if rng.random() < 0.3:  # a forecast of the driver, not the driver itself
-            error = meander(rng, span.length, log_uniform(rng, 0.5, 20.0), False)
+            error = stationary_process(rng, span.length, log_uniform(rng, 0.5, 20.0), False)
             columns[:, k] += columns[:, k].std() * log_uniform(rng, 0.03, 0.3) * error
     if economy:
         observe_economy(rng, latent, span.history, prior)
     else:
         observe(rng, latent, span.history, span.tempo, prior, span.steps_a_day, span.start)
-    _lose_cells(rng, columns, settings)
+    _lose_values(rng, columns, settings)
     return DrawnTable(latent, columns, categorical, known)
 
 
@@ -172,11 +172,11 @@ def draw_ordinary_table(
     else:
         parts = [effects.response(rng, columns[:, k], settings) for k in range(max(relevant, 1))]
         target = effects.combine(rng, parts, settings)
-        loudness = rng.uniform(0, 0.6) * (rng.random() < settings.multiplicative)
-        target = target / noise + np.exp(loudness * parts[0].clip(-3, 3)) * shocks(rng, rows)
+        log_scale = rng.uniform(0, 0.6) * (rng.random() < settings.multiplicative)
+        target = target / noise + np.exp(log_scale * parts[0].clip(-3, 3)) * shocks(rng, rows)
         timeless = prior._replace(dormancy=0.0, held_readings=0.0, running_total=0.0)
         observe(rng, target, context, tempo_at(DAY), timeless, 1.0, 0)
-        _lose_cells(rng, columns, settings)
+        _lose_values(rng, columns, settings)
     return DrawnTable(target, columns, np.zeros(count, bool), np.ones(count, bool))
 
 
@@ -196,7 +196,7 @@ def _correlate(
             columns[:, k] = other + log_uniform(rng, 0.15, 2.0) * standard(columns[:, k])
 
 
-def _lose_cells(rng: Generator, columns: np.ndarray, settings: TableSettings) -> None:
+def _lose_values(rng: Generator, columns: np.ndarray, settings: TableSettings) -> None:
     for k in np.flatnonzero(rng.random(columns.shape[1]) < settings.missing):
         # Some columns are whole until their last rows, like a plan that is not yet complete.
         rows = columns if rng.random() < 0.6 else columns[-LATE_ROWS:]

@@ -5,9 +5,16 @@ import math
 import numpy as np
 from numpy.random import Generator
 
-from priorcast.compiled import compiled
-from priorcast.prior.chance import between, happens, maybe, meander, normal, shocks, size_between
+from priorcast.prior.chance import (
+    between,
+    happens,
+    normal,
+    shocks,
+    size_between,
+    stationary_process,
+)
 from priorcast.prior.settings import PriorSettings, Tempo
+from priorcast.runtime.compiled import compiled
 
 
 @compiled
@@ -49,9 +56,9 @@ def add_growth(
     if happens(rng, settings.changing_slope):
         variation = (0.5 * typical + 0.5 * abs(drift)) * size_between(rng, 0.2, 1.5)
     # Most booms and slumps pass, and the long-run drift returns.
-    steady = maybe(rng, settings.steady_growth)
+    steady = happens(rng, settings.steady_growth)
     spell = tempo.memory * size_between(rng, 0.08, 0.3 if steady else 2.0)
-    slope, usual = meander(rng, length, spell, False), drift
+    slope, usual = stationary_process(rng, length, spell, False), drift
     hazard = 0.0
     if happens(rng, settings.slope_breaks):
         hazard = size_between(rng, 0.4, 3.0) / max(history, 16)
@@ -97,7 +104,7 @@ def add_swell(rng: Generator, latent: np.ndarray, tempo: Tempo) -> None:
     """Weather and moods: smooth excursions that return."""
     time_scale = size_between(rng, 1.0, max(tempo.memory / 4, 3.0))
     size = size_between(rng, 0.3, 2.0 + math.sqrt(time_scale))
-    swell = meander(rng, len(latent), time_scale, True)
+    swell = stationary_process(rng, len(latent), time_scale, True)
     for t in range(len(latent)):
         latent[t] += size * swell[t]
 
@@ -110,7 +117,7 @@ def add_long_memory(
     size, steepness = size_between(rng, 0.3, 1.5), between(rng, -0.05, 0.3)
     time_scale = size_between(rng, 1.0, 5.0)
     while time_scale < 3 * tempo.memory:
-        layer = meander(rng, len(latent), time_scale, False)
+        layer = stationary_process(rng, len(latent), time_scale, False)
         layer_size = size * time_scale**steepness * math.exp(0.4 * normal(rng))
         for t in range(len(latent)):
             latent[t] += layer_size * math.sqrt(volatility[t]) * layer[t]

@@ -1,20 +1,20 @@
 """The network's inputs, written from the fitted seasons and levels.
 
-Everything is in units of the anchor's own typical error, so a nearly noiseless series is as easy
-to read as a noisy one. The anchor is the plain forecast: blended level + drift + blended season.
+Everything is in units of the base forecast's typical error, so a nearly noiseless series is as easy
+to read as a noisy one. That forecast is blended level + drift + blended season.
 """
 
 import math
 
 import numpy as np
 
-from priorcast.compiled import compiled
-from priorcast.cycles import DAY, HOUR, MINUTE, MONTH, QUARTER, WEEK, YEAR
-from priorcast.series.layout import DISTANT_BINS, EXPERTS, LONGEST_TRAINED_LEAD, RECENT_STEPS
+from priorcast.data.cycles import DAY, HOUR, MINUTE, MONTH, QUARTER, WEEK, YEAR
+from priorcast.features.seasons import KINDS, SLOTS, Seasons
+from priorcast.features.smoothing import clip, phase_average, phases
+from priorcast.features.warp import Warp, from_warped, to_warped
+from priorcast.runtime.compiled import compiled
+from priorcast.series import layout
 from priorcast.series.levels import ERROR_LAGS, RATES, Levels, typical_error
-from priorcast.series.seasons import KINDS, SLOTS, Seasons
-from priorcast.series.smoothing import clip, phase_average, phases
-from priorcast.series.warp import Warp, from_warped, to_warped
 
 STEP_LENGTHS = (5 * MINUTE, HOUR, DAY, WEEK, MONTH, QUARTER, YEAR)
 
@@ -27,24 +27,10 @@ def squash(value: float) -> float:
 
 
 @compiled
-def split_season(values: np.ndarray, seasons: Seasons) -> tuple[np.ndarray, np.ndarray]:
-    """The blended season over history and horizon, and the history without it."""
-    season = np.zeros(seasons.profiles.shape[1])
-    for k in range(len(seasons.weights)):
-        if seasons.weights[k] > 0:
-            for t in range(len(season)):
-                season[t] += seasons.weights[k] * seasons.profiles[k, t]
-    remainder = np.empty(len(values))
-    for t in range(len(values)):
-        remainder[t] = values[t] - season[t]
-    return season, remainder
-
-
-@compiled
 def surprises(
     levels: Levels, clock: np.ndarray, period: float, shown: int
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The anchor's one-step errors and, from the last `shown`, the log usual size at each phase."""
+    """The base's one-step errors and, from the last `shown`, the log usual size at each phase."""
     length = len(levels.level)
     errors, sizes = np.zeros(length), np.empty(length)
     unit = math.exp(levels.log_errors[0])
@@ -77,30 +63,35 @@ def write_context(
     for age in range(min(length, len(recent))):
         t = length - 1 - age
         if not math.isnan(values[t]):
+            row = recent[age].view(layout.RECENT)[0]
             change = levels.detrended[t] - levels.averages[0, max(t - 1, 0)]
-            recent[age, 0] = 1.0
-            recent[age, 1] = squash(values[t] - level) / 2
-            recent[age, 2] = squash((levels.detrended[t] - level) / middle) / 2
-            recent[age, 3] = squash(errors[t]) / 1.5
-            recent[age, 4] = math.log(abs(errors[t]) + 0.3)
-            recent[age, 5] = squash((change + levels.drift) / near) / 2
-            recent[age, 6] = squash(season[t] / middle) / 3
-            recent[age, 7] = 2.0 if values[t] <= floor + 1e-9 else volatility[t]
-    if length <= RECENT_STEPS:
+            row.seen = 1.0
+            row.value = squash(values[t] - level) / 2
+            row.detrended = squash((levels.detrended[t] - level) / middle) / 2
+            row.error = squash(errors[t]) / 1.5
+            row.log_error = math.log(abs(errors[t]) + 0.3)
+            row.change = squash((change + levels.drift) / near) / 2
+            row.season = squash(season[t] / middle) / 3
+            row.floor_or_volatility = 2.0 if values[t] <= floor + 1e-9 else volatility[t]
+    if length <= layout.RECENT_STEPS:
         return
-    for place in range(DISTANT_BINS):
+    for place in range(layout.DISTANT_BINS):
         count, total, size = 0, 0.0, 0.0
-        newest, oldest = place * length // DISTANT_BINS, (place + 1) * length // DISTANT_BINS
+        newest, oldest = (
+            place * length // layout.DISTANT_BINS,
+            (place + 1) * length // layout.DISTANT_BINS,
+        )
         for t in range(length - oldest, length - newest):
             if not math.isnan(values[t]):
                 count += 1
                 total += levels.detrended[t] - level
                 size += abs(errors[t])
         if count > 0:
-            distant[place, 0] = count / (oldest - newest)
-            distant[place, 1] = squash(total / count / far) / 2
-            distant[place, 2] = squash(total / count) / 2
-            distant[place, 3] = math.log(size / count + 0.1)
+            row = distant[place].view(layout.DISTANT)[0]
+            row.seen = count / (oldest - newest)
+            row.relative_level = squash(total / count / far) / 2
+            row.level = squash(total / count) / 2
+            row.log_error = math.log(size / count + 0.1)
 
 
 @compiled
@@ -127,7 +118,7 @@ def _slopes(levels: Levels, warp: Warp) -> tuple[float, float, float, float, flo
 @compiled
 def write_ahead(
     ahead: np.ndarray,
-    anchor: np.ndarray,
+    base: np.ndarray,
     unit: np.ndarray,
     leads: np.ndarray,
     values: np.ndarray,
@@ -139,7 +130,7 @@ def write_ahead(
     warp: Warp,
     floor: float,
 ) -> None:
-    """Fill in the anchor, its typical error and its rivals, at each of `leads`."""
+    """Fill in the base, its typical error and its candidates, at each of `leads`."""
     length = len(values)
     level = levels.level[-1]
     end_to_end, fitted, quick, slow, straight = _slopes(levels, warp)
@@ -159,45 +150,45 @@ def write_ahead(
     for i in range(len(leads)):
         lead = leads[i]
         t = length - 1 + lead
-        anchor[i] = level + levels.drift * lead + season[t]
+        base[i] = level + levels.drift * lead + season[t]
         unit[i] = typical_error(levels.log_errors, float(lead))
-        row = ahead[i]
+        row = ahead[i].view(layout.AHEAD)[0]
         for k in range(SLOTS * KINDS):
-            row[k] = departures[k, i]
+            row.profiles[k] = departures[k, i]
         for k in range(len(RATES)):
-            row[12 + k] = levels.averages[k, -1] - level
-        row[20] = levels.drift * lead
-        row[21] = end_to_end * lead
-        row[22] = fitted * lead
-        row[23] = quick * 5 * (1 - math.exp(-lead / 5))
-        row[24] = slow * 20 * (1 - math.exp(-lead / 20))
+            row.averages[k] = levels.averages[k, -1] - level
+        row.drift = levels.drift * lead
+        row.end_to_end_slope = end_to_end * lead
+        row.fitted_slope = fitted * lead
+        row.quick_slope = quick * 5 * (1 - math.exp(-lead / 5))
+        row.slow_slope = slow * 20 * (1 - math.exp(-lead / 20))
         straight_on = own_level + straight * lead
         if warp.power < 1:
             straight_on = max(straight_on, warp.centre - 0.95 * warp.reach)
-        row[25] = to_warped(straight_on, warp) - level - levels.drift * lead
-        row[26] = regressed[lead - 1] - level
-        row[27] = typical - level
-        row[28] = season[t]
-        row[-2] = clip(row[12] / unit[i], -300.0, 300.0)
-        row[-1] = clip(row[26] / unit[i], -300.0, 300.0)
-        for k in range(EXPERTS):
-            row[k] = squash(row[k] / unit[i])
+        row.linear_trend = to_warped(straight_on, warp) - level - levels.drift * lead
+        row.autoregression = regressed[lead - 1] - level
+        row.typical_level = typical - level
+        row.relative_season = season[t]
+        row.last_value_jump = clip(row.averages[0] / unit[i], -300.0, 300.0)
+        row.autoregression_jump = clip(row.autoregression / unit[i], -300.0, 300.0)
+        for k in range(layout.CANDIDATES):
+            ahead[i, k] = squash(ahead[i, k] / unit[i])
 
         if 0 < period <= length:
             same_phase = values[length - period + (lead - 1) % period]
             if not math.isnan(same_phase):
-                row[EXPERTS] = squash((same_phase - anchor[i]) / unit[i])
-            row[EXPERTS + 1] = min(lead / period, 3.0) - 1
-        headroom = max(anchor[i] - floor, -2 * unit[i]) / unit[i]
-        trained_lead = min(lead, LONGEST_TRAINED_LEAD)
-        row[EXPERTS + 2] = 4 / (3 + headroom) * min(1.0, 4 * warp.closeness)
-        row[EXPERTS + 3] = volatility[t] * 2
-        row[EXPERTS + 4] = squash(season[t])
-        row[EXPERTS + 5] = math.log(trained_lead) / 1.5 - 2
-        row[EXPERTS + 6] = 2 / math.sqrt(lead)
-        row[EXPERTS + 7] = math.log(1 + 4 * trained_lead / length)
-        row[EXPERTS + 8] = math.log(typical_error(levels.log_errors, float(trained_lead)))
-        row[EXPERTS + 8] -= levels.log_errors[0]
+                row.seasonal_naive = squash((same_phase - base[i]) / unit[i])
+            row.cycles_ahead = min(lead / period, 3.0) - 1
+        headroom = max(base[i] - floor, -2 * unit[i]) / unit[i]
+        trained_lead = min(lead, layout.LONGEST_TRAINED_LEAD)
+        row.near_floor = 4 / (3 + headroom) * min(1.0, 4 * warp.closeness)
+        row.volatility = volatility[t] * 2
+        row.season = squash(season[t])
+        row.log_lead = math.log(trained_lead) / 1.5 - 2
+        row.nearness = 2 / math.sqrt(lead)
+        row.lead_over_history = math.log(1 + 4 * trained_lead / length)
+        row.error_growth = math.log(typical_error(levels.log_errors, float(trained_lead)))
+        row.error_growth -= levels.log_errors[0]
 
 
 @compiled
@@ -244,27 +235,27 @@ def write_summary(
     given_periods: int,
 ) -> None:
     """Fill in the facts that hold for the whole series. `step_seconds` is 0 for integer time."""
-    length = len(values)
+    length, row = len(values), summary.view(layout.SUMMARY)[0]
     if step_seconds > 0:
         step = math.log(clip(step_seconds, STEP_LENGTHS[0], STEP_LENGTHS[-1]))
         for k in range(len(STEP_LENGTHS)):
-            summary[k] = 2 * math.exp(-((step - math.log(STEP_LENGTHS[k])) ** 2))
+            row.step_length[k] = 2 * math.exp(-((step - math.log(STEP_LENGTHS[k])) ** 2))
     else:
-        summary[7] = 2.0
+        row.integer_time = 2.0
     for slot in range(SLOTS):
         period = seasons.periods[slot]
         if period > 0:
-            summary[8 + slot] = 1.0 if slot < given_periods else -1.0
-            summary[11 + slot] = math.log(min(period, 2048.0)) / 3
-            summary[14 + slot] = 2 * math.sqrt(period / length)
+            row.period_given[slot] = 1.0 if slot < given_periods else -1.0
+            row.log_period[slot] = math.log(min(period, 2048.0)) / 3
+            row.period_over_history[slot] = 2 * math.sqrt(period / length)
     for k in range(SLOTS * KINDS):
-        summary[17 + k] = 2 * min(seasons.weights[k], 2.0)
-        summary[29 + k] = squash(3 * seasons.skills[k]) / 2
+        row.profile_weights[k] = 2 * min(seasons.weights[k], 2.0)
+        row.profile_skills[k] = squash(3 * seasons.skills[k]) / 2
     for k in range(len(RATES)):
-        summary[41 + k] = squash(5 * levels.skills[k]) / 2
-    summary[49] = levels.log_errors[0] / 1.5 + 1
+        row.average_skills[k] = squash(5 * levels.skills[k]) / 2
+    row.log_error = levels.log_errors[0] / 1.5 + 1
     for k in range(1, ERROR_LAGS):
-        summary[49 + k] = 2 * (levels.log_errors[k] - levels.log_errors[k - 1]) - 1
+        row.error_growth[k - 1] = 2 * (levels.log_errors[k] - levels.log_errors[k - 1]) - 1
 
     count = at_floor = repeats = rises = 0
     size = lopsidedness = extremes = memory = clustering = 0.0
@@ -283,22 +274,22 @@ def write_summary(
                 clustering += abs(error * squash(errors[t - 1]))
     extremes += 1e-3
     unit = math.exp(levels.log_errors[0])
-    summary[54] = math.log(min(length, 4096)) / 1.5 - 3
-    summary[55] = 3 / math.sqrt(count)
-    summary[56] = 3 * (1 - count / length)
-    summary[57] = 2 * math.sqrt(at_floor / count)
-    summary[58] = 2 * math.sqrt(repeats / count)
-    summary[59] = 6 * rises / count - 3
-    summary[60] = 2 * math.log(size / count + 0.1)
-    summary[61] = 3 * lopsidedness / extremes
-    summary[62] = 6 * size**2 / (count * extremes) - 3
-    summary[63] = 4 * memory / extremes
-    summary[64] = 6 * clustering / extremes - 3
-    summary[65] = 2 * math.log(clip(unexplained, 0.02, 1.0))
-    summary[66] = squash(4 * levels.drift / unit) / 2
-    summary[67] = 2 * (1 - warp.power)
-    summary[68] = 2 * warp.closeness
-    summary[69] = squash(levels.level[-1])
-    summary[70] = 2 * min(warp.grain / (warp.reach * warp.scale * unit), 2.0)
-    summary[71] = 2 * (1 - warp.power) * min(warp.scale, 2.0)
-    summary[72] = 2.0 if warp.grain == 0 else 0.0
+    row.log_length = math.log(min(length, 4096)) / 1.5 - 3
+    row.shortness = 3 / math.sqrt(count)
+    row.missing = 3 * (1 - count / length)
+    row.at_floor = 2 * math.sqrt(at_floor / count)
+    row.repeats = 2 * math.sqrt(repeats / count)
+    row.rises = 6 * rises / count - 3
+    row.error_size = 2 * math.log(size / count + 0.1)
+    row.skewness = 3 * lopsidedness / extremes
+    row.kurtosis = 6 * size**2 / (count * extremes) - 3
+    row.autocorrelation = 4 * memory / extremes
+    row.clustering = 6 * clustering / extremes - 3
+    row.unexplained = 2 * math.log(clip(unexplained, 0.02, 1.0))
+    row.drift = squash(4 * levels.drift / unit) / 2
+    row.curvature = 2 * (1 - warp.power)
+    row.closeness = 2 * warp.closeness
+    row.level = squash(levels.level[-1])
+    row.grain = 2 * min(warp.grain / (warp.reach * warp.scale * unit), 2.0)
+    row.relative_spread = 2 * (1 - warp.power) * min(warp.scale, 2.0)
+    row.constant = 2.0 if warp.grain == 0 else 0.0

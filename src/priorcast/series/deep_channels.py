@@ -4,13 +4,13 @@ import math
 
 import numpy as np
 
-from priorcast.compiled import compiled
+from priorcast.features.seasons import SLOTS, Seasons, strength
+from priorcast.features.smoothing import cycle_trend, phase_average, phases
+from priorcast.runtime.compiled import compiled
 from priorcast.series.channels import squash
-from priorcast.series.context import Effects
-from priorcast.series.layout import EFFECT_RIVALS
+from priorcast.series.effects import Effects
+from priorcast.series.layout import EFFECT_CANDIDATES
 from priorcast.series.levels import RATES, Levels, typical_error
-from priorcast.series.seasons import SLOTS, Seasons, strength
-from priorcast.series.smoothing import cycle_trend, phase_average, phases
 
 
 @compiled
@@ -56,12 +56,12 @@ def write_effects(
             t = length - 1 + leads[i]
             ahead[i, k] = squash((unusual[t] - now) / unit[i])
             if k == 0:
-                ahead[i, EFFECT_RIVALS - 1] = squash((unusual[t] - usual) / unit[i])
-                ahead[i, EFFECT_RIVALS] = math.log1p(min(abs(unusual[t] - now) / unit[i], 1e3))
-                ahead[i, EFFECT_RIVALS + 1] = squash(effects.curves[0, t])
+                ahead[i, EFFECT_CANDIDATES - 1] = squash((unusual[t] - usual) / unit[i])
+                ahead[i, EFFECT_CANDIDATES] = math.log1p(min(abs(unusual[t] - now) / unit[i], 1e3))
+                ahead[i, EFFECT_CANDIDATES + 1] = squash(effects.curves[0, t])
                 for kind in range(2):
-                    doubt = min(effects.doubts[kind, t] / unit[i], 1e3)
-                    ahead[i, EFFECT_RIVALS + 2 + kind] = math.log1p(2 * doubt)
+                    fill_variance = min(effects.spreads[kind, t] / unit[i], 1e3)
+                    ahead[i, EFFECT_CANDIDATES + 2 + kind] = math.log1p(2 * fill_variance)
 
 
 @compiled
@@ -84,7 +84,7 @@ def _without_seasons(
 
 @compiled
 def _levels_at_origin(values: np.ndarray, levels: Levels) -> tuple[float, float]:
-    """Where the anchor's own blend of averages would stand, and where a slow one would."""
+    """Where the base's own blend of averages would stand, and where a slow one would."""
     blend = average = 0.0
     for k in range(len(RATES) - 1):
         start = max(0, len(values) - int(4 / RATES[k]))

@@ -11,21 +11,14 @@ from typing import NamedTuple
 import numpy as np
 import torch
 
-from priorcast.covariate_columns import (
-    LEAST_SIGNAL,
-    Timeline,
-    covariate_columns,
-    strongest_signal,
-    tamed,
-)
-from priorcast.cycles import DAY
+from priorcast.data.cycles import DAY
+from priorcast.features.covariate_columns import Design, design_of, tamed
+from priorcast.features.decomposition import Decomposition
+from priorcast.features.smoothing import typical_size
+from priorcast.features.warp import compress_spikes
 from priorcast.series import terms
-from priorcast.series.channels import split_season
-from priorcast.series.context import Context, Effects
-from priorcast.series.features import Seasonal, seasons_of
 from priorcast.series.filtering import weighted_rows, without_level_or_seasons
 from priorcast.series.relevance import regress
-from priorcast.series.smoothing import typical_size
 
 MOST_COLUMNS = 24
 MOST_RICH_COLUMNS = 6  # the strongest, which get more than a straight effect
@@ -35,31 +28,36 @@ FIRST_WHITENING, WHITENING = 0.9, 0.85
 LATELY = 0.12  # of the history
 
 
-class Fit(NamedTuple):
+class Effects(NamedTuple):
+    """What the covariates add to the warped target, over the history and the horizon."""
+
+    curves: np.ndarray  # (3, steps) the best estimate, then two rivals as offsets from it
+    spreads: np.ndarray  # (2, steps) its spread from unknown coefficients, and from unknown values
+    places: np.ndarray  # (covariates, steps) the main ones, each scaled by its effect
+    facts: np.ndarray  # (EFFECT_FACTS,) how good the regression is
+
+
+class Coefficients(NamedTuple):
     coefficients: np.ndarray  # (terms,)
     covariance: np.ndarray  # (terms, terms)
     residuals: np.ndarray  # (history,) of the filtered target
     freedom: float  # how many coefficients it has in effect
 
 
-def with_effects(timeline: Timeline) -> Context:
-    """The timeline's context, with the effects of its covariates if any has a signal."""
-    context = timeline.context
-    length, steps = len(context.history), len(timeline.values)
-    fitted = seasons_of(context, steps - length, deep=True)
-    season, remainder = split_season(fitted.values, fitted.seasons)
-    columns = covariate_columns(timeline, remainder)
-    signal = strongest_signal(columns)
-    if signal < LEAST_SIGNAL:
-        return context
+def effects_of(design: Design) -> Effects:
+    warp = compress_spikes(design.parts.warp, design.parts.values.copy())
+    if warp.lowest < warp.calm_low or warp.highest > warp.calm_high:  # as the tower will see it
+        design = design_of(design.timeline, compress=True)
+    timeline, fitted, columns, signal = design
+    context, length, steps = timeline.context, len(fitted.values), len(timeline.values)
     columns = sorted(columns, key=lambda column: -column.signal)[:MOST_COLUMNS]
-    cells = tamed(np.stack([column.values for column in columns]))
-    rich = min(len(cells), MOST_RICH_COLUMNS, 2 + length // 60)
+    inputs = tamed(np.stack([column.values for column in columns]))
+    rich = min(len(inputs), MOST_RICH_COLUMNS, 2 + length // 60)
     target = _filtered(np.nan_to_num(fitted.values)[:, None].astype(np.float32), fitted)[:, 0]
     target[np.isnan(fitted.values)] = np.nan
     ages = np.arange(length, dtype=np.float32)[::-1] / length
 
-    own = terms.own_terms(cells, rich, length)
+    own = terms.own_terms(inputs, rich, length)
     own_filtered = _filtered(own.values, fitted)
     recency = 1 / (1 + ages)
     first = _fit(own_filtered, own, target, target, FIRST_WHITENING, recency)
@@ -68,7 +66,7 @@ def with_effects(timeline: Timeline) -> Context:
     day = DAY / context.step_seconds if 0 < context.step_seconds <= DAY else 0.0
     weekdays = np.zeros(0, np.int64) if timeline.weekdays is None else timeline.weekdays
     joint = terms.joint_terms(
-        cells[:rich], simple, length, season, fitted.clock, fitted.seasons.periods[0],
+        inputs[:rich], simple, length, fitted.season, fitted.clock, fitted.seasons.periods[0],
         weekdays.astype(np.int64), day,
     )  # fmt: skip
     every = terms.together(own, joint)
@@ -77,10 +75,10 @@ def with_effects(timeline: Timeline) -> Context:
     best = _product(every.values, second.coefficients)
 
     # How the straight effects have lately differed from their long run.
-    straight = terms.Terms(*(part[..., : len(cells)] for part in own))
+    straight = terms.Terms(*(part[..., : len(inputs)] for part in own))
     lately = np.exp(-ages / LATELY)
     third = _fit(
-        own_filtered[:, : len(cells)],
+        own_filtered[:, : len(inputs)],
         straight,
         second.residuals,
         second.residuals,
@@ -88,8 +86,8 @@ def with_effects(timeline: Timeline) -> Context:
         lately,
     )
 
-    sizes = terms.effect_sizes(own, first.coefficients, length, len(cells))
-    unknown = np.sqrt(_product(sizes**2, np.stack([column.doubt for column in columns])))
+    sizes = terms.effect_sizes(own, first.coefficients, length, len(inputs))
+    unknown = np.sqrt(_product(sizes**2, np.stack([column.fill_variance for column in columns])))
     unsettled = np.zeros(steps)
     novelty = every.values[length:] - every.values[max(0, length - 48) : length].mean(0)
     unsettled[length:] = np.sqrt((_product(novelty, second.covariance) * novelty).sum(1).clip(0))
@@ -109,9 +107,8 @@ def with_effects(timeline: Timeline) -> Context:
     shift = _product(straight.values, third.coefficients)
     curves = np.stack([best, simple - best, shift]).astype(float)
     curves -= curves[:, :length].mean(1, keepdims=True)
-    places = sizes[main, None] * cells[main]
-    effects = Effects(curves, np.stack([unsettled, unknown]), places, np.array(facts))
-    return context._replace(effects=effects)
+    places = sizes[main, None] * inputs[main]
+    return Effects(curves, np.stack([unsettled, unknown]), places, np.array(facts))
 
 
 def _fit(
@@ -121,7 +118,7 @@ def _fit(
     errors: np.ndarray,
     whitening: float,
     recency: np.ndarray,
-) -> Fit:
+) -> Coefficients:
     """`errors` are the best guess so far at the residuals. They set each row's weight."""
     rows, count, independence = weighted_rows(filtered, target, errors, whitening, recency)
     gram = _product(rows.T, rows).astype(float)
@@ -130,7 +127,7 @@ def _fit(
     )
     coefficients = coefficients.astype(np.float32)
     residuals = target - _product(filtered, coefficients)
-    return Fit(coefficients, covariance.astype(np.float32), residuals, freedom)
+    return Coefficients(coefficients, covariance.astype(np.float32), residuals, freedom)
 
 
 def _product(left: np.ndarray, right: np.ndarray) -> np.ndarray:
@@ -138,5 +135,5 @@ def _product(left: np.ndarray, right: np.ndarray) -> np.ndarray:
     return (torch.from_numpy(left) @ torch.from_numpy(right)).numpy()
 
 
-def _filtered(values: np.ndarray, fitted: Seasonal) -> np.ndarray:
+def _filtered(values: np.ndarray, fitted: Decomposition) -> np.ndarray:
     return without_level_or_seasons(values, fitted.values, fitted.clock, fitted.seasons)

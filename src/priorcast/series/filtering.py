@@ -4,10 +4,10 @@ import math
 
 import numpy as np
 
-from priorcast.compiled import compiled
-from priorcast.lags import persistence
-from priorcast.series.seasons import SLOTS, Seasons, strength
-from priorcast.series.smoothing import phases, typical_size
+from priorcast.features.lags import persistence
+from priorcast.features.seasons import SLOTS, Seasons, strength
+from priorcast.features.smoothing import phases, typical_size
+from priorcast.runtime.compiled import compiled
 
 OUTLIER = 2.5  # in typical errors; a row past this counts less
 

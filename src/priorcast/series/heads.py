@@ -11,74 +11,84 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from priorcast.marginals import KNOT_SCORES
+from priorcast.distributions.marginals import KNOT_SCORES
 from priorcast.series import layout
 
-KIN_WIDTH = 32
-KIN_HEADS = 4
+ANALOGUE_WIDTH = 32
+ANALOGUE_HEADS = 4
 
 
-class Prediction(NamedTuple):
-    knots: Tensor  # (B, L, K) quantiles, as offsets from the anchor in units of its error
+class HeadOutput(NamedTuple):
+    knots: Tensor  # (B, L, K) quantiles, as offsets from the base in units of its error
     loadings: Tensor  # (B, L, R), each row shorter than 1
     forgetting: Tensor  # (B, L) minus the log correlation of a step's own noise with the last's
 
 
 class QuantileHead(nn.Module):
-    """For each lead: gates on the rivals, the quantiles around them, and the loadings."""
+    """For each lead: gates on the candidates, the quantiles around them, and the loadings."""
 
     CHANNELS = layout.AHEAD_CHANNELS
-    RIVALS = layout.EXPERTS + layout.JUMPS
+    CANDIDATES = layout.CANDIDATES + layout.JUMPS
 
     def __init__(self, width: int, step_width: int, coefficients: int) -> None:
         super().__init__()
-        self.splits = [1, self.RIVALS, 1, len(KNOT_SCORES) - 1, coefficients, 1]
+        self.splits = [1, self.CANDIDATES, 1, len(KNOT_SCORES) - 1, coefficients, 1]
         self.norm = nn.LayerNorm(width)
         self.spread_patch = nn.Linear(width, layout.HORIZON_PATCH * step_width)
         self.read_step = nn.Linear(self.CHANNELS, step_width)
         self.per_step = nn.Linear(step_width, sum(self.splits))
         self.per_patch = nn.Linear(width, sum(self.splits))
-        # Training starts from a normal distribution around the anchor.
+        # Training starts from a normal distribution around the base.
         for output in (self.per_step, self.per_patch):
             nn.init.normal_(output.weight, std=0.003)
             nn.init.zeros_(output.bias)
 
-    def forward(self, tokens: Tensor, ahead: Tensor, jumps: Tensor, kin: Tensor) -> Prediction:
+    def forward(
+        self, tokens: Tensor, ahead: Tensor, jumps: Tensor, analogues: Tensor
+    ) -> HeadOutput:
         tokens = self.norm(tokens)  # (B, P, W)
         steps = self.spread_patch(tokens).reshape(*ahead.shape[:2], -1) + self.read_step(ahead)
-        steps, more_rivals = self.consult(steps, ahead, kin)
+        steps, more_candidates = self.consult(steps, ahead, analogues)
         outputs = self.per_step(functional.gelu(steps)).unflatten(1, (-1, layout.HORIZON_PATCH))
         outputs = (outputs.float() + self.per_patch(tokens)[:, :, None]).flatten(1, 2)
         free, gates, log_scale, log_gaps, loadings, forgetting = outputs.split(self.splits, -1)
 
-        rivals = torch.cat([ahead[..., : layout.EXPERTS], jumps, *more_rivals], -1)
-        median = free + 0.25 * (gates * rivals).sum(-1, keepdim=True)
+        candidates = torch.cat([ahead[..., : layout.CANDIDATES], jumps, *more_candidates], -1)
+        median = free + 0.25 * (gates * candidates).sum(-1, keepdim=True)
         normal_gaps = knot_scores(outputs.device).diff()
         gaps = 1.4 * normal_gaps * (log_scale + log_gaps).clamp(-12, 8).exp()
         knots = functional.pad(gaps.cumsum(-1), (1, 0))
         middle = len(KNOT_SCORES) // 2
         knots = median + (knots - knots[..., middle : middle + 1])
         loadings = loadings * torch.rsqrt(1 + loadings.square().sum(-1, keepdim=True))
-        return Prediction(knots, loadings, forgetting[..., 0].clamp(-8, 3).exp())
+        return HeadOutput(knots, loadings, forgetting[..., 0].clamp(-8, 3).exp())
 
-    def consult(self, steps: Tensor, ahead: Tensor, kin: Tensor) -> tuple[Tensor, list[Tensor]]:
-        """Each step's state after a look at its kin, and the rivals that they add."""
+    def consult(
+        self, steps: Tensor, ahead: Tensor, analogues: Tensor
+    ) -> tuple[Tensor, list[Tensor]]:
+        """Each step's state after a look at its analogues, and the candidates that they add."""
         return steps, []
 
 
-class KinHead(QuantileHead):
+class AnalogueHead(QuantileHead):
     """The deep tower's head: each lead also attends to the past steps that resemble it."""
 
     CHANNELS = QuantileHead.CHANNELS + layout.DEEP_AHEAD_CHANNELS
-    RIVALS = QuantileHead.RIVALS + layout.EFFECT_RIVALS + KIN_HEADS * layout.KIN_RIVALS
+    CANDIDATES = (
+        QuantileHead.CANDIDATES
+        + layout.EFFECT_CANDIDATES
+        + ANALOGUE_HEADS * layout.ANALOGUE_CANDIDATES
+    )
 
     def __init__(self, width: int, step_width: int, coefficients: int) -> None:
         super().__init__(width, step_width, coefficients)
-        self.read_kin = nn.Linear(layout.KIN_CHANNELS, KIN_WIDTH, bias=False)
-        self.kin_places = nn.Parameter(0.3 * torch.randn(layout.KIN, KIN_WIDTH))
-        self.ask = nn.Linear(step_width, KIN_WIDTH, bias=False)
-        self.heed = nn.Linear(KIN_WIDTH, KIN_HEADS, bias=False)
-        self.read_heard = nn.Linear(KIN_HEADS * (KIN_WIDTH + layout.KIN_RIVALS), step_width)
+        self.read_analogues = nn.Linear(layout.ANALOGUE_CHANNELS, ANALOGUE_WIDTH, bias=False)
+        self.analogue_places = nn.Parameter(0.3 * torch.randn(layout.ANALOGUES, ANALOGUE_WIDTH))
+        self.ask = nn.Linear(step_width, ANALOGUE_WIDTH, bias=False)
+        self.heed = nn.Linear(ANALOGUE_WIDTH, ANALOGUE_HEADS, bias=False)
+        self.read_heard = nn.Linear(
+            ANALOGUE_HEADS * (ANALOGUE_WIDTH + layout.ANALOGUE_CANDIDATES), step_width
+        )
         self.feed = nn.Sequential(
             nn.GELU(),
             nn.Linear(step_width, 2 * step_width),
@@ -86,17 +96,21 @@ class KinHead(QuantileHead):
             nn.Linear(2 * step_width, step_width),
         )
 
-    def consult(self, steps: Tensor, ahead: Tensor, kin: Tensor) -> tuple[Tensor, list[Tensor]]:
-        hidden = self.read_kin(kin)  # (B, L, KIN, KIN_WIDTH)
-        hidden += self.kin_places
+    def consult(
+        self, steps: Tensor, ahead: Tensor, analogues: Tensor
+    ) -> tuple[Tensor, list[Tensor]]:
+        hidden = self.read_analogues(analogues)  # (B, L, ANALOGUES, ANALOGUE_WIDTH)
+        hidden += self.analogue_places
         hidden += self.ask(functional.gelu(steps))[:, :, None]
         hidden = hidden.relu_()
-        present = kin[..., layout.KIN_RIVALS, None]
-        heeded = (2 * self.heed(hidden) + 60 * (present - 1)).mT.softmax(-1)  # (B, L, heads, KIN)
-        heard, rivals = heeded @ hidden, heeded @ kin[..., : layout.KIN_RIVALS]
-        steps = steps + self.read_heard(torch.cat([heard, rivals], -1).flatten(2))
-        effects = ahead[..., layout.AHEAD_CHANNELS :][..., : layout.EFFECT_RIVALS]
-        return steps + self.feed(steps), [_unsquashed(effects), rivals.flatten(2)]
+        present = analogues[..., layout.ANALOGUE_CANDIDATES, None]
+        weights = (2 * self.heed(hidden) + 60 * (present - 1)).mT.softmax(
+            -1
+        )  # (B, L, heads, ANALOGUES)
+        heard, candidates = weights @ hidden, weights @ analogues[..., : layout.ANALOGUE_CANDIDATES]
+        steps = steps + self.read_heard(torch.cat([heard, candidates], -1).flatten(2))
+        effects = ahead[..., layout.AHEAD_CHANNELS :][..., : layout.EFFECT_CANDIDATES]
+        return steps + self.feed(steps), [_unsquashed(effects), candidates.flatten(2)]
 
 
 def _unsquashed(values: Tensor) -> Tensor:

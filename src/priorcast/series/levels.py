@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from priorcast.compiled import compiled
-from priorcast.series.smoothing import add_gram, clip, typical_size
+from priorcast.features.smoothing import add_gram, clip, sweep, typical_size
+from priorcast.runtime.compiled import compiled
 
 RATES = (1.0, 1 / 2, 1 / 4, 1 / 8, 1 / 16, 1 / 40, 1 / 128, 1 / 512)
 ERROR_LAGS = 5  # errors are measured 1, 4, 16, 64 and 256 steps ahead
@@ -147,7 +147,8 @@ def autoregress(levels: Levels, steps: int) -> tuple[np.ndarray, float]:
     total = gram[count, count] + 1.0
     for k in range(count):
         gram[k, k] += 4.0
-    coefficients = _solve(gram)
+    sweep(gram, count)
+    coefficients = gram[count]
 
     state = np.empty(count)
     for k in range(count):
@@ -162,19 +163,3 @@ def autoregress(levels: Levels, steps: int) -> tuple[np.ndarray, float]:
         for k in range(count):
             state[k] += max(RATES[k], 1 / (length + step + 1)) * (forecast[step] - state[k])
     return forecast, (gram[count, count] + 1.0) / total
-
-
-@compiled
-def _solve(gram: np.ndarray) -> np.ndarray:
-    """Regress the last variable on the others. Leaves the residual sum in the last cell."""
-    count = len(gram) - 1
-    for pivot in range(count):
-        for row in range(count + 1):
-            if row != pivot:
-                factor = gram[row, pivot] / gram[pivot, pivot]
-                for column in range(pivot, count + 1):
-                    gram[row, column] -= factor * gram[pivot, column]
-    coefficients = np.empty(count)
-    for k in range(count):
-        coefficients[k] = gram[k, count] / gram[k, k]
-    return coefficients

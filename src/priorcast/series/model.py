@@ -8,18 +8,20 @@ from typing import Any
 import numpy as np
 import torch
 
-from priorcast.contexts import Timelines, hold_constant
-from priorcast.forecasts import Forecast
+from priorcast.data.panel import Panel
+from priorcast.distributions.samplers import Steps
+from priorcast.features.context import Timeline
+from priorcast.features.covariate_columns import Design
+from priorcast.features.timelines import hold_constant, timeline_batches
 from priorcast.limits import checked_periods
-from priorcast.marginals import KNOT_LEVELS
-from priorcast.models import Advance, warn_of_covariates
-from priorcast.panel import Panel
-from priorcast.parallel import cores, in_parallel
+from priorcast.results.forecast import Forecast
+from priorcast.results.model import Advance, warn_of_covariates
+from priorcast.runtime.parallel import cores, in_parallel
+from priorcast.runtime.versioned_state import VersionedState
 from priorcast.series import layout
-from priorcast.series.effects import with_effects
-from priorcast.series.features import Features, describe, shown_steps
-from priorcast.series.network import SeriesNetwork
-from priorcast.versioned_state import VersionedState
+from priorcast.series.effects import effects_of
+from priorcast.series.features import Features, build_features, shown_steps
+from priorcast.series.network import ARCHITECTURE, SeriesNetwork
 from priorcast.weights import Weights
 
 TOKENS_A_BATCH, DEEP_TOKENS_A_BATCH = 1500, 600  # keeps a batch's activations in the cache
@@ -35,6 +37,7 @@ class SeriesPFN(VersionedState):
     """
 
     name = "series"
+    independent_series = True
     FORMAT_VERSION = 1
 
     def __init__(
@@ -44,33 +47,36 @@ class SeriesPFN(VersionedState):
         device: str | torch.device = "cpu",
     ) -> None:
         self.periods = checked_periods(season_length)
-        self.weights = Weights(self.name, weights, device)
+        self.weights = Weights(ARCHITECTURE, weights, device)
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__(state)
+        self.weights.restore(ARCHITECTURE)
+
+    @property
+    def has_deep_tower(self) -> bool:
+        """Without it, the short tower forecasts every series and reads no covariates."""
+        return bool(self.weights.network.size.deep_layers)
 
     def predict(self, panel: Panel, h: int, advance: Advance | None = None) -> Forecast:
         warn_of_covariates(panel, self.name)
-        return self.predict_from_history(panel, h, advance)
+        steps = Steps.blank(len(panel), h, self.weights.network.size.coefficients)
+        for batch, timelines in timeline_batches(panel.without_covariates(), h, self.periods):
+            self.fill(steps.take(batch), timelines, {}, advance)
+        return Forecast.of(panel, steps, self.name)
 
-    @property
-    def is_deep(self) -> bool:
-        """Whether its weights have the deep tower, which can read the covariates' effects."""
-        return bool(self.weights.network.size.deep_layers)
-
-    def predict_from_history(
+    def fill(
         self,
-        panel: Panel,
-        h: int,
+        steps: Steps,
+        timelines: list[Timeline],
+        designs: dict[int, Design],
         advance: Advance | None = None,
-        informed: np.ndarray | None = None,
-    ) -> Forecast:
-        """`informed` marks the series whose covariates are read too, if the weights are deep."""
-        network, timelines = self.weights.network, Timelines(panel, h, self.periods)
-        contexts, delays = timelines.contexts, timelines.delays
-        lengths = np.array([len(context.history) for context in contexts])
-        reads = np.zeros(len(panel), bool) if informed is None else informed & self.is_deep
-        deep = reads | (lengths > layout.RECENT_STEPS) & self.is_deep
-        knots = np.empty((len(panel), h, len(KNOT_LEVELS)))
-        loadings = np.empty((len(panel), h, network.size.coefficients), np.float32)
-        carry = np.empty((len(panel), h), np.float32)
+    ) -> None:
+        """Forecast each timeline into `steps`, reading the covariates of those with a design."""
+        network, h = self.weights.network, timelines[0].h
+        lengths, delays = np.array([(len(one.context.history), one.delay) for one in timelines]).T
+        deep = (lengths > layout.RECENT_STEPS) & self.has_deep_tower
+        deep[list(designs)] = True
 
         def forecast_batch(series: np.ndarray) -> int:
             # Patches stay aligned with the last observed value, as in training.
@@ -78,21 +84,21 @@ class SeriesPFN(VersionedState):
             patches = math.ceil((skipped.max() + h) / layout.HORIZON_PATCH)
             leads = np.arange(1, patches * layout.HORIZON_PATCH + 1)
             leads = (delays[series] - skipped)[:, None] + leads
-            known = [with_effects(timelines[i]) if reads[i] else contexts[i] for i in series]
-            features = describe(known, leads, bool(deep[series[0]]))
+            contexts = [timelines[i].context for i in series]
+            effects = [effects_of(designs[i]) if i in designs else None for i in series]
+            features = build_features(contexts, effects, leads, bool(deep[series[0]]))
             offsets, tied, forgetting = _run(network, features)
             kept = np.arange(len(series))[:, None], skipped[:, None] + np.arange(h)
-            knots[series] = features.to_values(offsets)[kept]
-            loadings[series], carry[series] = tied[kept], np.exp(-forgetting[kept])
-            for i, warp in zip(series, features.warps, strict=True):
+            steps.knots[series] = features.to_values(offsets)[kept]
+            steps.loadings[series], steps.carry[series] = tied[kept], np.exp(-forgetting[kept])
+            for i, context, warp in zip(series, contexts, features.warps, strict=True):
                 if warp.grain == 0:
-                    hold_constant(knots[i], contexts[i].history)
+                    hold_constant(steps.knots[i], context.history)
             return len(series)
 
         for count in in_parallel(forecast_batch, _batches(lengths, deep, h)):
             if advance is not None:
                 advance(count)
-        return Forecast(panel, knots, loadings, carry, np.full(len(panel), self.name, object))
 
 
 def _run(network: SeriesNetwork, features: Features) -> Iterator[np.ndarray]:

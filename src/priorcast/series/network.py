@@ -11,7 +11,8 @@ from torch.nn import functional
 
 from priorcast.series import layout
 from priorcast.series.features import Inputs, shown_steps
-from priorcast.series.heads import KinHead, Prediction, QuantileHead
+from priorcast.series.heads import AnalogueHead, HeadOutput, QuantileHead
+from priorcast.weights import Architecture
 
 
 @dataclass(frozen=True)
@@ -58,12 +59,12 @@ class Tower(nn.Module):
         self.read_origin = nn.Linear(patch * recent, width)
         self.blocks = nn.ModuleList(Block(width, heads, hidden) for _ in range(layers))
         self.head = (
-            KinHead(width, size.deep_head_width, size.coefficients)
+            AnalogueHead(width, size.deep_head_width, size.coefficients)
             if deep
             else QuantileHead(width, size.head_width, size.coefficients)
         )
 
-    def forward(self, inputs: Inputs) -> Prediction:
+    def forward(self, inputs: Inputs) -> HeadOutput:
         device = self.recent_places.device
         inputs = Inputs(*(torch.as_tensor(part, device=device) for part in inputs))
         ahead, jumps = torch.split(inputs.ahead, [layout.AHEAD_CHANNELS, layout.JUMPS], -1)
@@ -83,11 +84,11 @@ class Tower(nn.Module):
 
         ages = torch.arange(recent.shape[1], device=device) * layout.CONTEXT_PATCH
         ages = functional.pad(ages, (0, distant.shape[1]), value=layout.RECENT_STEPS)
-        padding = torch.where(ages < inputs.lengths[:, None], 0.0, -torch.inf)[:, None, None]
+        padding = (ages < inputs.lengths[:, None]).float().log()[:, None, None]
         for depth, block in enumerate(self.blocks, start=1):
             tokens = block(tokens, padding, horizon_only=depth == len(self.blocks))
-        prediction: Prediction = self.head(tokens, ahead, jumps, inputs.kin)
-        return prediction
+        output: HeadOutput = self.head(tokens, ahead, jumps, inputs.analogues)
+        return output
 
 
 class SeriesNetwork(Tower):
@@ -99,8 +100,12 @@ class SeriesNetwork(Tower):
         if size.deep_layers:
             self.deep = Tower(size, deep=True)
 
-    def forward(self, inputs: Inputs) -> Prediction:
+    def forward(self, inputs: Inputs) -> HeadOutput:
         return self.deep.forward(inputs) if inputs.deep else super().forward(inputs)
+
+
+RENAMED = {"read_kin": "read_analogues", "kin_places": "analogue_places"}
+ARCHITECTURE = Architecture("series", SeriesNetwork, NetworkSize, 3, RENAMED)
 
 
 class Block(nn.Module):

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from priorcast.compiled import compiled
+from priorcast.features.smoothing import sweep
+from priorcast.runtime.compiled import compiled
 
 ROUNDS = 6
 PRIOR_TERMS = 0.3  # how much a group's starting variance counts against its coefficients
@@ -27,7 +28,7 @@ def regress(
         swept = gram.copy()
         for k in range(count):
             swept[k, k] += tempered / variances[k] + 1e-6 * gram[k, k]
-        _sweep(swept, count)
+        sweep(swept, count)
         squares, settled = np.zeros(count), np.zeros(count)
         misfit, freedom = swept[count, count], 0.0
         for k in range(count):
@@ -44,21 +45,3 @@ def regress(
             expected = PRIOR_TERMS * noise * start[k]
             variances[k] = (squares[groups[k]] + expected) / (settled[groups[k]] + PRIOR_TERMS)
     return coefficients, covariance, freedom
-
-
-@compiled
-def _sweep(matrix: np.ndarray, count: int) -> None:
-    """Leaves minus the inverse in the first `count` rows and columns, and the solution beside."""
-    size = len(matrix)
-    row = np.empty(size)
-    for pivot in range(count):
-        inverse = 1 / matrix[pivot, pivot]
-        for k in range(size):
-            row[k] = matrix[pivot, k]
-        for i in range(size):
-            factor = row[i] * inverse
-            for k in range(size):
-                matrix[i, k] -= factor * row[k]
-        for k in range(size):
-            matrix[pivot, k] = matrix[k, pivot] = row[k] * inverse
-        matrix[pivot, pivot] = -inverse

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from priorcast.compiled import compiled
+from priorcast.runtime.compiled import compiled
 
 # Each kind's starting variance, as a share of the variance that is left unexplained.
 STRAIGHT, BENT, JOINT = 0.04, 0.012, 0.004
@@ -35,17 +35,17 @@ def effect_sizes(terms: Terms, coefficients: np.ndarray, length: int, count: int
     return np.asarray(effects.std(1))
 
 
-def own_terms(cells: np.ndarray, rich: int, length: int) -> Terms:
-    """Each of `cells` (covariates, steps) as it is, then the bends of the first `rich`."""
-    groups = [(k, STRAIGHT, [column]) for k, column in enumerate(cells)]
-    for k, column in enumerate(cells[:rich]):
+def own_terms(inputs: np.ndarray, rich: int, length: int) -> Terms:
+    """Each of `inputs` (covariates, steps) as it is, then the bends of the first `rich`."""
+    groups = [(k, STRAIGHT, [column]) for k, column in enumerate(inputs)]
+    for k, column in enumerate(inputs[:rich]):
         if not _is_flag(column[:length]):
             groups.append((k, BENT, _bends(column)))
     return _terms(groups)
 
 
 def joint_terms(
-    cells: np.ndarray,
+    inputs: np.ndarray,
     simple: np.ndarray,
     length: int,
     season: np.ndarray,
@@ -58,7 +58,7 @@ def joint_terms(
 
     `simple` is the sum of their own effects, and `day` the steps in a day or 0.
     """
-    steps = cells.shape[1]
+    steps = inputs.shape[1]
     shape, index = _standard(season[:steps], length), _standard(simple, length).clip(-5, 5)
     angles = 2 * np.pi * (clock[:steps] / max(period, 1.0) % 1).astype(np.float32)
     harmonics = range(1, 3 if period >= 12 else 2) if 4 <= period <= length / 6 else ()
@@ -66,7 +66,7 @@ def joint_terms(
     quick, slow = (day / 8, day) if day >= 8 else (1.0, 4.0)
 
     groups = [(0, BENT, _bends(index)), (0, BENT, [index * shape])]
-    for k, column in enumerate(cells):
+    for k, column in enumerate(inputs):
         groups.append((k, BENT, [column * shape]))
         if waves:
             groups.append((k, JOINT, [column * wave for wave in waves]))
@@ -78,7 +78,7 @@ def joint_terms(
         elif len(weekdays) and day > 0:
             groups.append((k, BENT, [column * _towards_sunday(shape, weekdays, day)]))
         if k < 3:
-            groups += [(k, JOINT, [(column * other).clip(-8, 8)]) for other in cells[:k]]
+            groups += [(k, JOINT, [(column * other).clip(-8, 8)]) for other in inputs[:k]]
     return _terms(groups)
 
 

@@ -14,17 +14,17 @@ HEADS = 4
 
 
 class DownColumns(nn.Module):
-    """Each column's token attends to that column's context cells."""
+    """Each column's token attends to that column's context inputs."""
 
     def __init__(self, width: int, cell_width: int) -> None:
         super().__init__()
         self.query = nn.Linear(width, HEADS * cell_width)
         self.merge = nn.Linear(HEADS * cell_width, width)
 
-    def forward(self, tokens: Tensor, cells: Tensor) -> Tensor:
-        """(B, F, W) from tokens (B, F, W) and cells (B, F, N, C)."""
-        query = self.query(tokens).unflatten(-1, (HEADS, -1)) / cells.shape[-1] ** 0.5
-        read = (query @ cells.mT).softmax(-1) @ cells
+    def forward(self, tokens: Tensor, inputs: Tensor) -> Tensor:
+        """(B, F, W) from tokens (B, F, W) and inputs (B, F, N, C)."""
+        query = self.query(tokens).unflatten(-1, (HEADS, -1)) / inputs.shape[-1] ** 0.5
+        read = (query @ inputs.mT).softmax(-1) @ inputs
         result: Tensor = tokens + self.merge(read.flatten(-2))
         return result
 
@@ -51,21 +51,25 @@ class AcrossColumns(nn.Module):
 
 
 class AlongRows(nn.Module):
-    """Each row's target slot attends to the other cells of its own row."""
+    """Each row's target slot attends to the other inputs of its own row."""
 
     def __init__(self, width: int, cell_width: int) -> None:
         super().__init__()
         self.column = nn.Linear(width, 3 * cell_width)
         self.key = nn.Linear(cell_width, 1)
 
-    def forward(self, tokens: Tensor, values: Tensor, doubt: Tensor, present: Tensor) -> Tensor:
-        """(B, M, C) from tokens (B, F, W), and each cell's value and doubt (B, M, F)."""
+    def forward(
+        self, tokens: Tensor, values: Tensor, fill_variance: Tensor, present: Tensor
+    ) -> Tensor:
+        """(B, M, C) from tokens (B, F, W), and each cell's value and fill_variance (B, M, F)."""
         offset, gain, unsure = self.column(tokens)[:, None].chunk(3, -1)
-        cells = (offset + gain * values[..., None].clamp(-5, 5) + unsure * doubt[..., None]).relu()
-        logits = self.key(cells)[..., 0].masked_fill(~present[:, None], -1e4)
-        # An empty slot lets a row attend to none of its cells.
+        inputs = (
+            offset + gain * values[..., None].clamp(-5, 5) + unsure * fill_variance[..., None]
+        ).relu()
+        logits = self.key(inputs)[..., 0].masked_fill(~present[:, None], -1e4)
+        # An empty slot lets a row attend to none of its inputs.
         weights = functional.pad(logits, (0, 1)).softmax(-1)[..., :-1]
-        result: Tensor = (weights[..., None] * cells).sum(2)
+        result: Tensor = (weights[..., None] * inputs).sum(2)
         return result
 
 

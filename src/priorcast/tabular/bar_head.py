@@ -10,11 +10,12 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from priorcast.marginals import KNOT_LEVELS
+from priorcast.distributions.marginals import KNOT_LEVELS
 
 BARS = 42  # the tails included
 TAIL_SCALE = 2.5
-_EDGES = 1.6 * torch.linspace(-2.25, 2.25, BARS - 1).sinh()  # -7.5 to 7.5, finest at the centre
+# From -7.5 to 7.5, finest at the centre.
+_EDGES = 1.6 * torch.linspace(-2.25, 2.25, BARS - 1, dtype=torch.float32).sinh()
 _START_DEGREES = 7.0
 
 

@@ -8,11 +8,12 @@ from typing import Any
 import numpy as np
 from scipy.special import ndtri
 
-from priorcast import marginals
+from priorcast.distributions import marginals
 from priorcast.errors import InputError
-from priorcast.forecasts import DECILES, checked_shares
 from priorcast.limits import MOST_COVARIATES
-from priorcast.parallel import in_parallel
+from priorcast.results.forecast import DECILES, checked_shares
+from priorcast.runtime.parallel import in_parallel
+from priorcast.tabular.network import ARCHITECTURE
 from priorcast.tabular.regression import regress
 from priorcast.tabular.table import Table
 from priorcast.weights import Weights
@@ -51,7 +52,7 @@ class PFNRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         # One order of rows makes the rounding the same, whatever order they came in.
         order = np.lexsort((*X.T, y))
         self.context_, self.target_ = X[order], np.asarray(y, float)[order]
-        self.weights_ = Weights("tabular", self.weights, self.device)
+        self.weights_ = Weights(ARCHITECTURE, self.weights, self.device)
         return self
 
     def predict(self, X: Any) -> np.ndarray:
@@ -74,6 +75,11 @@ class PFNRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         table = Table.plain(self.context_, self.target_, X)
         (answer,) = in_parallel(lambda one: regress(network, [one], joint=False), [table])
         return answer.knots[0].clip(table.floor), table.floor
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__(state)
+        if "weights_" in state:
+            self.weights_.restore(ARCHITECTURE)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

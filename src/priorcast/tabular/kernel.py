@@ -21,7 +21,7 @@ PARTS = 6
 SIZES, RATES = slice(0, PARTS), slice(PARTS, 2 * PARTS)
 NOISE, LEVEL, DRIFT_RATE = range(2 * PARTS, 2 * PARTS + 3)
 RELEVANCES = slice(0, PARTS)
-LINEAR, HINGED, DRIFTING, DOUBTED = range(PARTS, PARTS + 4)
+LINEAR, HINGED, DRIFTING, IMPUTED = range(PARTS, PARTS + 4)
 SHARED_SETTINGS, COLUMN_SETTINGS = 2 * PARTS + 3, PARTS + 4
 
 OFF = 2e-3
@@ -83,21 +83,23 @@ class Process:
         self.columns = columns.exp() * batch.present[..., None]
         self.rates = self.shared[:, RATES].exp()
 
-    def noise(self, rows: Rows, loudness: Tensor) -> Tensor:
+    def noise(self, rows: Rows, log_scale: Tensor) -> Tensor:
         """Each row's own variance (B, M), with a floor that keeps single precision safe."""
         floor = 3e-5 * self.shared[:, SIZES].exp().sum(-1, keepdim=True)
         floor = floor + 1e-5 * self._basis(rows).square().sum(-1)
         # An unknown cell adds its column's straight effect, and whatever more the network sets.
-        effects = self.columns[..., LINEAR] + self.columns[..., DOUBTED]
-        unknown = (rows.doubt * effects[:, None]).sum(-1)
-        return (self.shared[:, NOISE, None] + 2 * loudness).exp() + unknown + floor
+        effects = self.columns[..., LINEAR] + self.columns[..., IMPUTED]
+        unknown = (rows.fill_variance * effects[:, None]).sum(-1)
+        return (self.shared[:, NOISE, None] + 2 * log_scale).exp() + unknown + floor
 
-    def covariance(self, left: Rows, right: Rows, loud_left: Tensor, loud_right: Tensor) -> Tensor:
-        """(B, M, N), without the noise. `loudness` is the log size of a row's brief part."""
+    def covariance(
+        self, left: Rows, right: Rows, left_log_scale: Tensor, right_log_scale: Tensor
+    ) -> Tensor:
+        """(B, M, N), without the noise. `log_scale` is the log size of a row's brief part."""
         apart = (left.time[:, :, None] - right.time[:, None]).abs()
         (near, near_offsets), (far, far_offsets) = (
-            self._coordinates(left, loud_left),
-            self._coordinates(right, loud_right),
+            self._coordinates(left, left_log_scale),
+            self._coordinates(right, right_log_scale),
         )
         ones = torch.ones_like
         # -|a - b|^2 as one product: 2ab - a^2 - b^2.
@@ -106,30 +108,30 @@ class Process:
         total = self._basis(left) @ self._basis(right).mT
         total = total + _Parts.apply(near, far, self.rates, apart)  # type: ignore[no-untyped-call]
         fading = (-self.shared[:, DRIFT_RATE].exp()[:, None, None] * apart).exp()
-        drifting = (left.cells * self.columns[:, None, :, DRIFTING]) @ right.cells.mT
+        drifting = (left.inputs * self.columns[:, None, :, DRIFTING]) @ right.inputs.mT
         result: Tensor = total + drifting * fading
         return result
 
-    def variance(self, rows: Rows, loudness: Tensor) -> Tensor:
+    def variance(self, rows: Rows, log_scale: Tensor) -> Tensor:
         """The diagonal (B, M) of `covariance`."""
         sizes = self.shared[:, SIZES].exp()
-        parts = sizes[:, :1] * (2 * loudness).exp() + sizes[:, 1:].sum(-1, keepdim=True)
-        drifting = (rows.cells.square() * self.columns[:, None, :, DRIFTING]).sum(-1)
+        parts = sizes[:, :1] * (2 * log_scale).exp() + sizes[:, 1:].sum(-1, keepdim=True)
+        drifting = (rows.inputs.square() * self.columns[:, None, :, DRIFTING]).sum(-1)
         return parts + drifting + self._basis(rows).square().sum(-1)
 
-    def _coordinates(self, rows: Rows, loudness: Tensor) -> tuple[Tensor, Tensor]:
+    def _coordinates(self, rows: Rows, log_scale: Tensor) -> tuple[Tensor, Tensor]:
         relevance = (self.columns[..., RELEVANCES] + 1e-12).sqrt().mT  # (B, PARTS, F)
-        coordinates = rows.cells[:, None] * relevance[:, :, None]  # (B, PARTS, M, F)
+        coordinates = rows.inputs[:, None] * relevance[:, :, None]  # (B, PARTS, M, F)
         offsets = self.shared[:, SIZES, None] / 2 - coordinates.square().sum(-1)
-        offsets = torch.cat([offsets[:, :1] + loudness[:, None], offsets[:, 1:]], 1)
+        offsets = torch.cat([offsets[:, :1] + log_scale[:, None], offsets[:, 1:]], 1)
         return coordinates, offsets[..., None]
 
     def _basis(self, rows: Rows) -> Tensor:
-        cells = rows.cells
+        inputs = rows.inputs
         sizes = (self.columns[:, None, :, LINEAR : HINGED + 1] + 1e-12).sqrt()
-        hinges = [(side * cells - HINGE).relu() * sizes[..., 1] for side in (1, -1)]
-        level = (self.shared[:, LEVEL] / 2).exp()[:, None, None].expand(-1, cells.shape[1], 1)
-        return torch.cat([cells * sizes[..., 0], *hinges, level], -1)
+        hinges = [(side * inputs - HINGE).relu() * sizes[..., 1] for side in (1, -1)]
+        level = (self.shared[:, LEVEL] / 2).exp()[:, None, None].expand(-1, inputs.shape[1], 1)
+        return torch.cat([inputs * sizes[..., 0], *hinges, level], -1)
 
 
 class _Parts(torch.autograd.Function):

@@ -7,19 +7,21 @@ from typing import Any
 import numpy as np
 import torch
 
-from priorcast.contexts import Timelines, hold_constant
+from priorcast.data.panel import Panel
+from priorcast.distributions.samplers import Steps
 from priorcast.errors import InputError
-from priorcast.forecasts import Forecast
+from priorcast.features.covariate_columns import Design, design_of
+from priorcast.features.timelines import hold_constant, timeline_batches
 from priorcast.limits import checked_periods
-from priorcast.marginals import KNOT_LEVELS
-from priorcast.models import Advance
-from priorcast.panel import Panel
-from priorcast.parallel import cores, in_parallel
+from priorcast.results.forecast import Forecast
+from priorcast.results.model import Advance
+from priorcast.runtime.parallel import cores, in_parallel
+from priorcast.runtime.versioned_state import VersionedState
 from priorcast.tabular import outside
+from priorcast.tabular.network import ARCHITECTURE
 from priorcast.tabular.regression import MOST_COEFFICIENTS, regress
 from priorcast.tabular.table import Table
 from priorcast.tabular.time_table import CONTEXT_ROWS, build_table
-from priorcast.versioned_state import VersionedState
 from priorcast.weights import Weights
 
 CELLS_A_BATCH = 300_000  # of the covariance matrices
@@ -52,49 +54,49 @@ class TabularPFN(VersionedState):
                 raise InputError("weights are for the built-in regressor; pass one or the other.")
         self.regressor = regressor
         self.periods = checked_periods(season_length)
-        self.weights = Weights(self.name, weights, device)
+        self.weights = Weights(ARCHITECTURE, weights, device)
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__(state)
+        self.weights.restore(ARCHITECTURE)
+
+    @property
+    def independent_series(self) -> bool:
+        return self.regressor is None  # another's may remember its last table
+
+    @property
+    def has_joint_paths(self) -> bool:
+        return self.regressor is None or outside.is_joint(self.regressor)
+
+    def coefficients(self, h: int) -> int:
+        return min(h, MOST_COEFFICIENTS) if self.regressor is None else h * self.has_joint_paths
 
     def predict(self, panel: Panel, h: int, advance: Advance | None = None) -> Forecast:
-        return self.predict_where(panel, h, -np.inf, advance)[1]
+        steps = Steps.blank(len(panel), h, self.coefficients(h))
+        for batch, timelines in timeline_batches(panel, h, self.periods):
+            designs = list(in_parallel(design_of, timelines))
+            self.fill(steps.take(batch), designs, CONTEXT_ROWS, advance)
+        return Forecast.of(panel, steps, self.name, self.has_joint_paths)
 
-    def predict_where(
-        self,
-        panel: Panel,
-        h: int,
-        least_signal: float,
-        advance: Advance | None = None,
-        rows: int = CONTEXT_ROWS,
-    ) -> tuple[np.ndarray, Forecast]:
-        """Each series' signal from its covariates, and the forecast of those with enough."""
-        timelines = Timelines(panel, h, self.periods)
-        joint = self.regressor is None or outside.is_joint(self.regressor)
-        coefficients = min(h, MOST_COEFFICIENTS) if self.regressor is None else h * joint
-        network = self.weights.network
+    def fill(
+        self, steps: Steps, designs: list[Design], rows: int, advance: Advance | None = None
+    ) -> None:
+        """Forecast each design into `steps`, from a table of at most `rows` context rows."""
+        network, histories = self.weights.network, [one.timeline.context.history for one in designs]
 
-        def forecast_batch(batch: np.ndarray) -> list[tuple[int, *tuple[np.ndarray, ...]]]:
-            built = {i: build_table(timelines[i], rows) for i in batch}
-            signals[batch] = [one.signal for one in built.values()]
-            tables = {i: table for i, (table, _, signal) in built.items() if signal >= least_signal}
-            answers = self._answer(network, list(tables.values())) if tables else []
-            return [(i, *answer) for i, answer in zip(tables, answers, strict=True)]
+        def forecast_batch(batch: np.ndarray) -> int:
+            answers = self._answer(network, [build_table(designs[i], rows)[0] for i in batch])
+            for i, answer in zip(batch, answers, strict=True):
+                steps.knots[i], steps.loadings[i], steps.carry[i] = answer
+                if np.nanmin(histories[i]) == np.nanmax(histories[i]):
+                    hold_constant(steps.knots[i], histories[i])
+            return len(batch)
 
-        knots = np.empty((len(panel), h, len(KNOT_LEVELS)))
-        loadings = np.empty((len(panel), h, coefficients), np.float32)
-        carry, signals = np.empty((len(panel), h), np.float32), np.empty(len(panel))
-        batches = _batches(timelines, rows)
         # Someone else's regressor holds one table at a time, and may use the cores itself.
         run: Any = in_parallel if self.regressor is None else map
-        for batch, answers in zip(batches, run(forecast_batch, batches), strict=True):
-            for i, knots[i], loadings[i], carry[i] in answers:
-                history = timelines.contexts[i].history
-                if np.nanmin(history) == np.nanmax(history):
-                    hold_constant(knots[i], history)
+        for count in run(forecast_batch, _batches(histories, rows)):
             if advance is not None:
-                advance(len(batch))
-        used = np.full(len(panel), self.name, object)
-        forecast = Forecast(panel, knots, loadings, carry, used, joint)
-        done = signals >= least_signal
-        return signals, forecast if done.all() else forecast.take(np.flatnonzero(done))
+                advance(count)
 
     def _answer(self, network: Any, tables: list[Table]) -> list[tuple[np.ndarray, ...]]:
         if self.regressor is None:
@@ -103,12 +105,12 @@ class TabularPFN(VersionedState):
         return [(knots, loadings, np.zeros(len(knots))) for knots, loadings in answers]
 
 
-def _batches(timelines: Timelines, most_rows: int) -> list[np.ndarray]:
+def _batches(histories: list[np.ndarray], most_rows: int) -> list[np.ndarray]:
     """Series with equal numbers of context rows together, so that no row is padding."""
     by_rows = defaultdict(list)
-    for i, context in enumerate(timelines.contexts):
-        by_rows[min(int(np.isfinite(context.history).sum()), most_rows)].append(i)
-    share = -(-len(timelines.contexts) // cores())
+    for i, history in enumerate(histories):
+        by_rows[min(int(np.isfinite(history).sum()), most_rows)].append(i)
+    share = -(-len(histories) // cores())
     batches = []
     for rows, series in sorted(by_rows.items(), reverse=True):
         size = np.clip(CELLS_A_BATCH // rows**2, 1, min(MOST_TABLES_A_BATCH, share))

@@ -28,6 +28,7 @@ from priorcast.tabular.summaries import (
     summarise,
 )
 from priorcast.tabular.table import Batch, Rows
+from priorcast.weights import Architecture
 
 
 @dataclass(frozen=True)
@@ -39,7 +40,7 @@ class TabularSize:
     heads: ClassVar[int] = HEADS
 
 
-class Fit(NamedTuple):
+class Conditioned(NamedTuple):
     posterior: Posterior
     tokens: Tensor  # (B, 1 + F, W): the target's, then each column's
     context: Tensor  # (B, N, C)
@@ -49,7 +50,7 @@ class Fit(NamedTuple):
 class Answer(NamedTuple):
     exact: Predictive
     bars: Bars
-    loudness: Tensor  # (B, Q)
+    log_scale: Tensor  # (B, Q)
 
 
 class TabularNetwork(nn.Module):
@@ -67,11 +68,11 @@ class TabularNetwork(nn.Module):
         self.shared_output = _silent(width, kernel.SHARED_SETTINGS)
         self.column_output = _silent(width, kernel.COLUMN_SETTINGS)
         self.along_rows = AlongRows(width, cell)
-        self.loudness_output = _silent(cell, 1)
+        self.log_scale_output = _silent(cell, 1)
         self.to_context = ToContext(cell, RESIDUAL_VALUES)
         self.head = BarHead(QUERY_SUMMARY + self.to_context.size + cell + width, width)
 
-    def fit(self, batch: Batch) -> Fit:
+    def fit(self, batch: Batch) -> Conditioned:
         """The posterior, from the context rows alone."""
         start = settings = starting_settings(batch)
         quiet = distrust = torch.zeros_like(batch.context.time)
@@ -79,20 +80,20 @@ class TabularNetwork(nn.Module):
         present = functional.pad(batch.present, (1, 0), value=True)
         for step in range(self.size.rounds):
             with torch.enable_grad():
-                trial = Settings(*(part.detach().requires_grad_() for part in settings))
-                posterior = Posterior(batch, trial, quiet, distrust)
-                slopes = Settings(*torch.autograd.grad(posterior.loss().sum(), trial))
+                candidate = Settings(*(part.detach().requires_grad_() for part in settings))
+                posterior = Posterior(batch, candidate, quiet, distrust)
+                slopes = Settings(*torch.autograd.grad(posterior.loss().sum(), candidate))
             for part, slope in zip(settings, slopes, strict=True):
                 detours = detours + ((part - part.detach()) * slope).flatten(1).sum(1)
             with torch.no_grad():
-                settings = trial.scaled(posterior.scale.log())
+                settings = candidate.scaled(posterior.scale.log())
                 distrust = posterior.outlier_variance()
                 table, columns, targets = summarise(posterior, settings, start, slopes)
-                rounds = torch.eye(self.size.rounds, device=table.device)[step]
+                rounds = torch.eye(self.size.rounds).to(table)[step]
             whole = self.read_table(torch.cat([table, rounds.expand(len(table), -1)], -1))[:, None]
-            values = batch.context.cells.mT[..., None].clamp(-5, 5)
-            cells = (self.read_cell(values) + self.read_target(targets)[:, None]).relu()
-            tokens = self.down_columns(self.read_column(columns) + whole, cells)
+            values = batch.context.inputs.mT[..., None].clamp(-5, 5)
+            inputs = (self.read_cell(values) + self.read_target(targets)[:, None]).relu()
+            tokens = self.down_columns(self.read_column(columns) + whole, inputs)
             tokens = torch.cat([whole, tokens], 1)
             for layer in self.across_columns:
                 tokens = layer(tokens, present)
@@ -101,25 +102,30 @@ class TabularNetwork(nn.Module):
                 _bounded(settings.shared + 2 * self.shared_output(tokens[:, 0])),
                 _bounded(settings.columns + 2 * self.column_output(tokens[:, 1:])),
             )
-        context, loudness = self._read_rows(tokens, batch.context, batch)
-        return Fit(Posterior(batch, settings, loudness, distrust), tokens, context, detours)
+        context, log_scale = self._read_rows(tokens, batch.context, batch)
+        return Conditioned(
+            Posterior(batch, settings, log_scale, distrust), tokens, context, detours
+        )
 
-    def answer(self, fit: Fit, queries: Rows) -> Answer:
+    def answer(self, fit: Conditioned, queries: Rows) -> Answer:
         posterior = fit.posterior
-        rows, loudness = self._read_rows(fit.tokens, queries, posterior.batch)
-        exact = posterior.predict(queries, loudness)
+        rows, log_scale = self._read_rows(fit.tokens, queries, posterior.batch)
+        exact = posterior.predict(queries, log_scale)
         with torch.no_grad():
             residuals = residual_values(posterior)
-            summary = query_summary(posterior, queries, exact, loudness, residuals)
+            summary = query_summary(posterior, queries, exact, log_scale, residuals)
         recalled = self.to_context(rows, fit.context, -posterior.batch.context.time, residuals)
         whole = fit.tokens[:, :1].expand(-1, rows.shape[1], -1)
         inputs = torch.cat([summary, 2 * recalled, rows, whole], -1)
         bars = self.head(inputs, exact.mean.detach(), exact.variance.detach().sqrt())
-        return Answer(exact, bars, loudness)
+        return Answer(exact, bars, log_scale)
 
     def _read_rows(self, tokens: Tensor, rows: Rows, batch: Batch) -> tuple[Tensor, Tensor]:
-        read = self.along_rows(tokens[:, 1:], rows.cells, rows.doubt, batch.present)
-        return read, 2 * self.loudness_output(read)[..., 0].tanh()
+        read = self.along_rows(tokens[:, 1:], rows.inputs, rows.fill_variance, batch.present)
+        return read, 2 * self.log_scale_output(read)[..., 0].tanh()
+
+
+ARCHITECTURE = Architecture("tabular", TabularNetwork, TabularSize, 2, {"loudness": "log_scale"})
 
 
 def _two_layers(inputs: int, width: int) -> nn.Module:

@@ -6,8 +6,8 @@ from typing import Any, Protocol
 
 import numpy as np
 
+from priorcast.distributions.marginals import KNOT_LEVELS
 from priorcast.errors import InputError
-from priorcast.marginals import KNOT_LEVELS
 from priorcast.tabular.table import Table
 
 
@@ -39,7 +39,7 @@ def is_joint(regressor: Any) -> bool:
 
 def regress_with(regressor: Any, table: Table) -> tuple[np.ndarray, np.ndarray]:
     """Knots (queries, knots) and loadings, of which there are none without a covariance."""
-    context, queries = np.split(table.cells, [len(table.target)])
+    context, queries = np.split(table.inputs, [len(table.target)])
     regressor.fit(context, table.target)
     levels = KNOT_LEVELS.tolist()
     if hasattr(regressor, "predict_quantiles"):

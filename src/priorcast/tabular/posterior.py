@@ -31,14 +31,14 @@ class Posterior:
     """The overall variance and the warp are set by the evidence; `settings` give the rest."""
 
     def __init__(
-        self, batch: Batch, settings: Settings, loudness: Tensor, distrust: Tensor
+        self, batch: Batch, settings: Settings, log_scale: Tensor, distrust: Tensor
     ) -> None:
-        """`loudness` (B, N) scales each row's passing variation; `distrust` adds to its noise."""
-        self.batch, self.settings, self.loudness = batch, settings, loudness
+        """`log_scale` (B, N) scales each row's passing variation; `distrust` adds to its noise."""
+        self.batch, self.settings, self.log_scale = batch, settings, log_scale
         self.process = Process(settings, batch)
         context = batch.context
-        self.signal = self.process.covariance(context, context, loudness, loudness)
-        self.noise = self.process.noise(context, loudness) + distrust
+        self.signal = self.process.covariance(context, context, log_scale, log_scale)
+        self.noise = self.process.noise(context, log_scale) + distrust
         self.distrust = distrust
         self.rows = rows = self.noise.shape[1]
         with torch.no_grad():
@@ -80,8 +80,8 @@ class Posterior:
         errors, spreads = self.left_out()
         return ((errors / OUTLIER).square() - spreads.square()).relu()
 
-    def predict(self, queries: Rows, loudness: Tensor) -> Predictive:
-        cross = self.process.covariance(self.batch.context, queries, self.loudness, loudness)
+    def predict(self, queries: Rows, log_scale: Tensor) -> Predictive:
+        cross = self.process.covariance(self.batch.context, queries, self.log_scale, log_scale)
         weights = self.precision @ cross.detach()
         # One round of refinement recovers what single precision loses in the inverse.
         reproduced = self._times(weights)
@@ -89,16 +89,16 @@ class Posterior:
         mean = (cross - cross.detach()).mT @ self.solved[..., None]
         mean = mean + (weights + correction).mT @ (self.target - self.change)[..., None]
         explained = (weights * (2 * cross - reproduced)).sum(1)
-        unexplained = (self.process.variance(queries, loudness) - explained).relu()
-        variance = (unexplained + self.process.noise(queries, loudness)) * self.scale[:, None]
+        unexplained = (self.process.variance(queries, log_scale) - explained).relu()
+        variance = (unexplained + self.process.noise(queries, log_scale)) * self.scale[:, None]
         return Predictive(mean[..., 0], variance, cross, weights + correction)
 
     def covariance(
         self, first: tuple[Rows, Tensor, Predictive], second: tuple[Rows, Tensor, Predictive]
     ) -> Tensor:
-        """Between two sets of queries, each with its loudness and answer, without the noise."""
-        (rows, loudness, answer), (other_rows, other_loudness, other) = first, second
-        prior = self.process.covariance(rows, other_rows, loudness, other_loudness)
+        """Between two sets of queries, each with its log_scale and answer, without the noise."""
+        (rows, log_scale, answer), (other_rows, other_log_scale, other) = first, second
+        prior = self.process.covariance(rows, other_rows, log_scale, other_log_scale)
         # In this symmetric form, errors in the weights cancel to first order.
         explained = answer.cross.mT @ other.weights
         explained = explained + answer.weights.mT @ (other.cross - self._times(other.weights))

@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from priorcast.tabular.network import Answer, Fit, TabularNetwork
+from priorcast.tabular.network import Answer, Conditioned, TabularNetwork
 from priorcast.tabular.table import Rows, Table, batch_of
 
 MOST_COEFFICIENTS = 48  # up to this many queries, the paths have the posterior's exact correlation
@@ -59,7 +59,7 @@ def _landmarks(count: int) -> np.ndarray:
 Answered = tuple[Rows, Answer, Tensor]  # some queries, their answer and their positions
 
 
-def _ties(fit: Fit, queries: Answered, landmarks: Answered) -> tuple[Tensor, Tensor]:
+def _ties(fit: Conditioned, queries: Answered, landmarks: Answered) -> tuple[Tensor, Tensor]:
     """Loadings on the whitened landmarks, and the correlation left between neighbours."""
     values, vectors = torch.linalg.eigh(_correlation(fit, landmarks, landmarks))
     # The symmetric root has no sign or order to choose, so seeded paths are stable.
@@ -73,10 +73,10 @@ def _ties(fit: Fit, queries: Answered, landmarks: Answered) -> tuple[Tensor, Ten
     return loadings, torch.nn.functional.pad(carry, (1, 0))
 
 
-def _correlation(fit: Fit, first: Answered, second: Answered) -> Tensor:
+def _correlation(fit: Conditioned, first: Answered, second: Answered) -> Tensor:
     (rows, answer, places), (other_rows, other, other_places) = first, second
     covariance = fit.posterior.covariance(
-        (rows, answer.loudness, answer.exact), (other_rows, other.loudness, other.exact)
+        (rows, answer.log_scale, answer.exact), (other_rows, other.log_scale, other.exact)
     )
     spreads = answer.exact.variance.sqrt()[:, :, None] * other.exact.variance.sqrt()[:, None]
     same = (places[:, None] == other_places).to(covariance.device)

@@ -1,4 +1,4 @@
-"""Exact statistics of a solved process: what the network reads besides the cells."""
+"""Exact statistics of a solved process: what the network reads besides the inputs."""
 
 import math
 
@@ -36,7 +36,7 @@ def summarise(
     """
     batch, rows, target = posterior.batch, posterior.rows, posterior.target
     residuals, (_, spreads) = residual_values(posterior), posterior.left_out()
-    cells, ages = batch.context.cells, -batch.context.time
+    inputs, ages = batch.context.inputs, -batch.context.time
     is_covariate = batch.present & (batch.roles == Role.COVARIATE)
     facts = [
         torch.full_like(posterior.scale, math.log(rows) - 4.5),
@@ -55,9 +55,11 @@ def summarise(
     ]
 
     # A column's generalised least-squares estimate and its t-statistic, given all the rest.
-    hinges = [(side * cells - kernel.HINGE).relu() for side in (1, -1)]
+    hinges = [(side * inputs - kernel.HINGE).relu() for side in (1, -1)]
     statistics = []
-    for basis, setting in zip([cells, *hinges], [kernel.LINEAR] + [kernel.HINGED] * 2, strict=True):
+    for basis, setting in zip(
+        [inputs, *hinges], [kernel.LINEAR] + [kernel.HINGED] * 2, strict=True
+    ):
         sharpness = (basis * (posterior.precision @ basis)).sum(1).clamp(min=1e-6)
         pull = (basis * posterior.solved[..., None]).sum(1)
         free = (1 - posterior.process.columns[..., setting] * sharpness).clamp(min=1e-3)
@@ -66,15 +68,15 @@ def summarise(
         statistics += [strength.asinh() - 1, (free / sharpness).log() / 4 + 1]
     statistics += [
         (statistics[0] > 0.8).float(),
-        _correlation(cells, target).abs() * 2,
-        (_correlation(cells, residuals[..., 1]) * rows**0.5).asinh(),
-        (_correlation(cells.abs(), residuals[..., 1]) * rows**0.5).asinh(),
-        cells.pow(3).mean(1).asinh(),
-        (cells.pow(4).mean(1) + 0.1).log() - 1,
+        _correlation(inputs, target).abs() * 2,
+        (_correlation(inputs, residuals[..., 1]) * rows**0.5).asinh(),
+        (_correlation(inputs.abs(), residuals[..., 1]) * rows**0.5).asinh(),
+        inputs.pow(3).mean(1).asinh(),
+        (inputs.pow(4).mean(1) + 0.1).log() - 1,
         # 0 for a column with two values, whose hinges add nothing.
-        (cells.pow(4).mean(1) / cells.square().mean(1).clamp(min=1e-3) ** 2 - 1).clamp(0, 2),
-        batch.context.doubt.mean(1) * 3,
-        _correlation(cells, ages).abs() * 2,
+        (inputs.pow(4).mean(1) / inputs.square().mean(1).clamp(min=1e-3) ** 2 - 1).clamp(0, 2),
+        batch.context.fill_variance.mean(1) * 3,
+        _correlation(inputs, ages).abs() * 2,
     ]
     columns = [
         *_views(batch.ties @ settings.columns, start.columns, slopes.columns, rows),
@@ -86,7 +88,7 @@ def summarise(
 
 
 def query_summary(
-    posterior: Posterior, queries: Rows, exact: Predictive, loudness: Tensor, residuals: Tensor
+    posterior: Posterior, queries: Rows, exact: Predictive, log_scale: Tensor, residuals: Tensor
 ) -> Tensor:
     """(B, Q, QUERY_SUMMARY): each query's answer, and how the rows that it leans on were fitted."""
     target, spread = posterior.target, exact.variance.sqrt()
@@ -96,7 +98,7 @@ def query_summary(
     fitted = target - posterior.left_out()[0]
     alike = (-4 * (fitted[:, :, None] - exact.mean[:, None]).square()).softmax(1)
     lowest, highest = target.amin(1, keepdim=True), target.amax(1, keepdim=True)
-    noise = posterior.process.noise(queries, loudness) * posterior.scale[:, None]
+    noise = posterior.process.noise(queries, log_scale) * posterior.scale[:, None]
     ages = -posterior.batch.context.time
     latest = ((-ages / 4).softmax(1) * target).sum(1, keepdim=True)
     facts = [
@@ -109,9 +111,9 @@ def query_summary(
         ((latest - exact.mean) / spread).asinh(),
         3 * (target == lowest).float().mean(1, keepdim=True).expand_as(spread),
         queries.time.clamp(0, 1024).log1p() - 2,
-        queries.doubt.sum(-1).clamp(max=2),
+        queries.fill_variance.sum(-1).clamp(max=2),
         exact.weights.square().sum(1).add(1e-3).log() / 2 + 1,
-        loudness,
+        log_scale,
     ]
     views = [2 * weights.mT @ residuals for weights in (leaning, alike)]
     return torch.cat([torch.stack(facts, -1), *views], -1)

@@ -9,7 +9,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from priorcast.covariate_columns import standardised, tamed
+from priorcast.features.covariate_columns import standardised, tamed
 from priorcast.tabular.warp import Warps, candidate_warps
 
 
@@ -28,27 +28,29 @@ class Table:
     """N context rows with a target, then Q query rows without one, in F columns."""
 
     names: list[str]
-    cells: np.ndarray  # (N + Q, F); NaN only in covariates
+    inputs: np.ndarray  # (N + Q, F); NaN only in covariates
     target: np.ndarray  # (N,)
     roles: np.ndarray  # (F,)
     groups: np.ndarray  # (F,) a sine and its cosine share one
-    doubt: np.ndarray  # (N + Q, F) the share of a column's variance left in a filled-in cell
+    fill_variance: (
+        np.ndarray
+    )  # (N + Q, F) the share of a column's variance left in a filled-in cell
     floor: float = -np.inf
 
     @classmethod
     def plain(cls, context: np.ndarray, target: np.ndarray, queries: np.ndarray) -> "Table":
         """An ordinary table: covariates and no time."""
-        cells, count = np.concatenate([context, queries]), context.shape[1]
+        inputs, count = np.concatenate([context, queries]), context.shape[1]
         names, roles = [f"x{k}" for k in range(count)], np.full(count, Role.COVARIATE)
         floor = 0.0 if target.min() >= 0 else -np.inf
-        return cls(names, cells, target, roles, np.arange(count), np.zeros(cells.shape), floor)
+        return cls(names, inputs, target, roles, np.arange(count), np.zeros(inputs.shape), floor)
 
 
 class Rows(NamedTuple):
     """Some rows of a batch of B tables."""
 
-    cells: Tensor  # (B, rows, F)
-    doubt: Tensor  # (B, rows, F)
+    inputs: Tensor  # (B, rows, F)
+    fill_variance: Tensor  # (B, rows, F)
     time: Tensor  # (B, rows) in steps; 0 in a table without time
 
     def at(self, rows: slice | Tensor) -> "Rows":
@@ -72,20 +74,22 @@ def batch_of(
     tables: Sequence[Table], device: torch.device, dtype: torch.dtype = torch.float32
 ) -> Batch:
     """Tables with equal numbers of rows, padded to one number of columns."""
-    size, rows = len(tables[0].target), len(tables[0].cells)
+    size, rows = len(tables[0].target), len(tables[0].inputs)
     width = max(1, *(len(table.roles) for table in tables))
-    cells, doubt = np.zeros((2, len(tables), rows, width))
+    inputs, fill_variance = np.zeros((2, len(tables), rows, width))
     time = np.zeros((len(tables), rows))
     roles, groups = np.zeros((2, len(tables), width), np.int64)
     present, timed = np.zeros((len(tables), width), bool), np.zeros(len(tables), bool)
     warps = [candidate_warps(table.target, table.floor) for table in tables]
     for i, table in enumerate(tables):
         count = len(table.roles)
-        cells[i, :, :count], present[i, :count] = _scaled(table)
-        doubt[i, :, :count] = np.where(np.isnan(table.cells), 1, table.doubt) * present[i, :count]
+        inputs[i, :, :count], present[i, :count] = _scaled(table)
+        fill_variance[i, :, :count] = (
+            np.where(np.isnan(table.inputs), 1, table.fill_variance) * present[i, :count]
+        )
         roles[i, :count], groups[i, :count] = table.roles, 1 + table.groups
         for column in np.flatnonzero(table.roles == Role.INDEX):
-            time[i], timed[i] = table.cells[:, column] - table.cells[:size, column].max(), True
+            time[i], timed[i] = table.inputs[:, column] - table.inputs[:size, column].max(), True
     together = groups[:, :, None] == groups[:, None]
     warped = [warp.of_context(table.target) for warp, table in zip(warps, tables, strict=True)]
     targets, log_slopes = (np.stack(part) for part in zip(*warped, strict=True))
@@ -93,7 +97,7 @@ def batch_of(
     def tensor(array: np.ndarray) -> Tensor:
         return torch.from_numpy(array).to(device, dtype if array.dtype.kind == "f" else None)
 
-    everything = Rows(tensor(cells), tensor(doubt), tensor(time))
+    everything = Rows(tensor(inputs), tensor(fill_variance), tensor(time))
     return Batch(
         context=everything.at(slice(size)),
         queries=everything.at(slice(size, None)),
@@ -108,8 +112,8 @@ def batch_of(
 
 
 def _scaled(table: Table) -> tuple[np.ndarray, np.ndarray]:
-    scaled, varies = standardised(table.cells, len(table.target))
+    scaled, varies = standardised(table.inputs, len(table.target))
     scaled = np.nan_to_num(scaled)
     cycle = (table.roles == Role.SHORT_CYCLE) | (table.roles == Role.LONG_CYCLE)
     scaled = np.where(table.roles == Role.INDEX, scaled, tamed(scaled))
-    return np.where(cycle, np.sqrt(2) * table.cells, scaled), varies | cycle
+    return np.where(cycle, np.sqrt(2) * table.inputs, scaled), varies | cycle

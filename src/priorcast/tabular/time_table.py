@@ -7,10 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from priorcast.covariate_columns import Timeline, covariate_columns, strongest_signal
-from priorcast.cycles import DAY
-from priorcast.series.channels import split_season
-from priorcast.series.features import seasons_of
+from priorcast.features.covariate_columns import Design
 from priorcast.tabular.table import Role, Table
 
 CONTEXT_ROWS = 600
@@ -22,22 +19,13 @@ class Column(NamedTuple):
     name: str
     role: Role
     values: np.ndarray
-    doubt: np.ndarray | float = 0.0
+    fill_variance: np.ndarray | float = 0.0
 
 
-class TimeTable(NamedTuple):
-    table: Table
-    steps: np.ndarray  # (rows,) each row's step, counted from the start of the history
-    signal: float  # the strongest covariate's link to the target, in standard errors
-
-
-def build_table(timeline: Timeline, rows: int) -> TimeTable:
-    """The table of at most `rows` observed steps, then the last `h` steps as queries."""
-    context, total = timeline.context, len(timeline.values)
-    history = context.history
-    fitted = seasons_of(context, total - len(history))
-    _, remainder = split_season(fitted.values, fitted.seasons)
-
+def build_table(design: Design, rows: int) -> tuple[Table, np.ndarray]:
+    """At most `rows` observed steps, then the last `h` as queries; and the step of each row."""
+    timeline, fitted, covariates, _ = design
+    context, history, total = timeline.context, timeline.context.history, len(timeline.values)
     columns = [Column("index", Role.INDEX, np.arange(total, dtype=float))]
     groups = [0]
     for rank, period in enumerate(sorted(p for p in fitted.seasons.periods if p > 0)):
@@ -46,25 +34,28 @@ def build_table(timeline: Timeline, rows: int) -> TimeTable:
         columns.append(Column(f"sin_{period:g}", role, np.sin(angles)))
         columns.append(Column(f"cos_{period:g}", role, np.cos(angles)))
         groups += [len(groups)] * 2
-    if timeline.weekdays is not None and 0 < context.step_seconds <= DAY:
+    if timeline.weekdays is not None:
         columns.append(Column("weekend", Role.DAY_TYPE, 1.0 * (timeline.weekdays >= 5)))
         columns.append(Column("sunday", Role.DAY_TYPE, 1.0 * (timeline.weekdays == 6)))
-    covariates = covariate_columns(timeline, remainder)
-    columns += [Column(one.name, Role.COVARIATE, one.values, one.doubt) for one in covariates]
+    columns += [
+        Column(one.name, Role.COVARIATE, one.values, one.fill_variance) for one in covariates
+    ]
     groups += range(len(groups), len(columns))
 
     kept = _kept_steps(np.flatnonzero(~np.isnan(history)), rows)
     steps = np.concatenate([kept, np.arange(total - timeline.h, total)])
     table = Table(
         names=[column.name for column in columns],
-        cells=np.stack([column.values[steps] for column in columns], -1),
+        inputs=np.stack([column.values[steps] for column in columns], -1),
         target=history[kept],
         roles=np.array([column.role for column in columns]),
         groups=np.array(groups),
-        doubt=np.stack([np.broadcast_to(column.doubt, total)[steps] for column in columns], -1),
+        fill_variance=np.stack(
+            [np.broadcast_to(column.fill_variance, total)[steps] for column in columns], -1
+        ),
         floor=context.floor,
     )
-    return TimeTable(table, steps, strongest_signal(covariates))
+    return table, steps
 
 
 def _kept_steps(observed: np.ndarray, rows: int) -> np.ndarray:

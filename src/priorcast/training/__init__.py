@@ -1,1 +1,1 @@
-"""Training of the series network on the prior. Inference never imports this."""
+"""Training of the networks on the prior. Inference never imports this."""

@@ -7,11 +7,12 @@ from pathlib import Path
 from torch.nn import Module
 from torch.optim import Optimizer
 
+from priorcast.backends import architecture_of
 from priorcast.errors import InputError
-from priorcast.tensor_files import Format, read_tensors, write_tensors
+from priorcast.runtime.tensor_files import Format, read_tensors, write_tensors
 from priorcast.training.config import TrainingConfig, stored_config
 
-CHECKPOINT_FORMAT = Format("checkpoint", 2)
+CHECKPOINT_FORMAT = Format("checkpoint", 3)
 CHECKPOINT_NAME = "checkpoint.safetensors"
 
 
@@ -42,13 +43,13 @@ def config_of_run(folder: str | Path) -> TrainingConfig | None:
     path = Path(folder) / CHECKPOINT_NAME
     if not path.exists():
         return None
-    return stored_config(read_tensors(path, CHECKPOINT_FORMAT)[1]["config"])
+    return stored_config(read_tensors(path, CHECKPOINT_FORMAT).details["config"])
 
 
 def restore_checkpoint(
     path: Path, config: TrainingConfig, network: Module, optimisers: Sequence[Optimizer]
 ) -> Progress:
-    tensors, details = read_tensors(path, CHECKPOINT_FORMAT)
+    _, _, tensors, details = read_tensors(path, CHECKPOINT_FORMAT)
     saved = stored_config(details["config"]).as_dict()
     changed = [key for key, value in config.as_dict().items() if saved[key] != value]
     if changed := [key for key in changed if key != "steps"]:
@@ -56,6 +57,7 @@ def restore_checkpoint(
             f"{path} belongs to a run with other settings ({', '.join(changed)}). "
             "Restore them to resume it, or train into another folder."
         )
+    tensors = architecture_of(config.backend).migrated(tensors)
     network.load_state_dict({name: tensors[f"network/{name}"] for name in network.state_dict()})
     states = [optimiser.state_dict() for optimiser in optimisers]
     for key, tensor in tensors.items():

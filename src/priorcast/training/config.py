@@ -7,9 +7,9 @@ from typing import Any
 
 from pandas.tseries.frequencies import to_offset
 
+from priorcast.backends import architecture_of
 from priorcast.errors import InputError
 from priorcast.prior.settings import PriorSettings, TableSettings, checked
-from priorcast.weights import NETWORKS
 
 
 @dataclass(frozen=True)
@@ -36,7 +36,7 @@ def stored_config(stored: dict[str, Any]) -> TrainingConfig:
     """A config as any release stored it. What that release did not have is switched off."""
     prior = PriorSettings(**dict.fromkeys(PriorSettings._fields, 0.0) | stored["prior"])
     tables = TableSettings(**dict.fromkeys(TableSettings._fields, 0.0) | stored["tables"])
-    network = NETWORKS[stored["backend"]][1](**stored["network"])
+    network = architecture_of(stored["backend"]).size(**stored["network"])
     parts: dict[str, Any] = {"passes": 1, **stored}
     parts.update(network=network, prior=prior, tables=tables)
     return TrainingConfig(**parts)
@@ -52,9 +52,8 @@ def load_config(
 
     `[network]`, `[prior]` and `[tables]` change key by key; `[frequencies]` replaces the whole mix.
     """
-    if backend not in NETWORKS:
-        raise InputError(f"backend must be one of {', '.join(NETWORKS)}; got {backend!r}.")
-    recipe = tomllib.loads(Path(__file__).with_name(f"{backend}.toml").read_text())
+    size = architecture_of(backend).size
+    recipe = tomllib.loads((Path(__file__).parent / backend / "recipe.toml").read_text())
     recipe["tables"] = TableSettings()._asdict() | recipe["tables"]
     recipe["prior"] = PriorSettings()._asdict() | recipe["prior"]
     if base is not None and base.backend == backend:
@@ -67,7 +66,7 @@ def load_config(
     if "frequencies" in changes:
         recipe["frequencies"] = _frequency_mix(changes.pop("frequencies"))
     _apply(recipe, changes, "")
-    network = NETWORKS[backend][1](**recipe.pop("network"))
+    network = size(**recipe.pop("network"))
     for tower in ("", "deep_"):
         width, heads = (getattr(network, tower + key, 1) for key in ("width", "heads"))
         if width % heads:

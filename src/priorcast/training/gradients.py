@@ -9,9 +9,9 @@ from torch import Tensor
 from torch.nn import Module
 from torch.utils.data import DataLoader, Dataset
 
-from priorcast.parallel import cores, in_parallel
+from priorcast.runtime.parallel import cores, in_parallel
 from priorcast.training.config import TrainingConfig
-from priorcast.training.objectives import OBJECTIVES, TRAINING, draw_batch
+from priorcast.training.objectives import TRAINING, draw_batch, objective_of
 
 REPEAT_AFTER = 100  # fresh draws between two passes over one
 
@@ -28,7 +28,7 @@ def on_cores(network: Module, config: TrainingConfig, first: int) -> Iterator[in
 
     def gradients(place: tuple[int, int]) -> tuple[Sequence[Tensor | None], int]:
         batch = draw_batch(config, TRAINING, *place)
-        total, _ = OBJECTIVES[config.backend].losses(network, batch)
+        total, _ = objective_of(config.backend).losses(network, batch)
         found = torch.autograd.grad(total, parameters, allow_unused=True)
         # Each batch is capped alone, so that one wild batch cannot drown the others.
         size = torch.nn.utils.get_total_norm([part for part in found if part is not None])
@@ -67,7 +67,7 @@ def on_gpu(network: Module, config: TrainingConfig, first: int) -> Iterator[int]
             draws.pop(number - kept - 1, None)
         network.zero_grad()
         for batch in draws[wanted]:
-            total, _ = OBJECTIVES[config.backend].losses(network, batch)
+            total, _ = objective_of(config.backend).losses(network, batch)
             torch.autograd.backward(total / len(draws[wanted]))
         if not torch.nn.utils.clip_grad_norm_(network.parameters(), 1.0).isfinite():
             network.zero_grad()
@@ -81,7 +81,7 @@ class _Draws(Dataset[list[Any]]):
     def __getitem__(self, number: int) -> list[Any]:
         places = range(self.config.batches_per_step)
         batches = [draw_batch(self.config, TRAINING, number, place) for place in places]
-        return OBJECTIVES[self.config.backend].merge(batches)
+        return objective_of(self.config.backend).merge(batches)
 
 
 def _moved(part: Any, device: torch.device) -> Any:

@@ -1,17 +1,14 @@
 """For each backend: how to draw a batch from its prior, and the loss of its network on one."""
 
 from collections.abc import Callable, Sequence
+from importlib import import_module
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.random import Generator
 from torch import Tensor
 
-from priorcast.training import series_episode
 from priorcast.training.config import TrainingConfig
-from priorcast.training.series_loss import episode_losses
-from priorcast.training.tabular_episode import draw_tables
-from priorcast.training.tabular_loss import table_losses
 
 TRAINING, HELD_OUT = 0, 1  # separate random streams
 
@@ -22,10 +19,8 @@ class Objective(NamedTuple):
     losses: Callable[[Any, Any], tuple[Tensor, dict[str, Tensor]]]  # the total, and those to print
 
 
-OBJECTIVES = {
-    "series": Objective(series_episode.draw_episodes, series_episode.merged, episode_losses),
-    "tabular": Objective(draw_tables, list, table_losses),
-}
+def objective_of(backend: str) -> Objective:
+    return Objective(*import_module(f"priorcast.training.{backend}").OBJECTIVE)
 
 
 def draw_batch(config: TrainingConfig, stream: int, draw: int, batch: int) -> Any:
@@ -35,4 +30,4 @@ def draw_batch(config: TrainingConfig, stream: int, draw: int, batch: int) -> An
     shares = np.cumsum(list(config.frequencies.values()))
     place = (batch + rng.random()) / config.batches_per_step * shares[-1]
     freq = list(config.frequencies)[np.searchsorted(shares, place)]
-    return OBJECTIVES[config.backend].draw(rng, freq, config)
+    return objective_of(config.backend).draw(rng, freq, config)

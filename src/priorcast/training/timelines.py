@@ -5,17 +5,18 @@ import math
 import numpy as np
 from numpy.random import Generator
 
-from priorcast.covariate_columns import Timeline
-from priorcast.cycles import NO_CALENDAR, Cadence
-from priorcast.panel import Covariate
+from priorcast.data.cycles import NO_CALENDAR, Cadence
+from priorcast.data.panel import Covariate
+from priorcast.features.context import Timeline
+from priorcast.features.timelines import Record, timeline_of
 from priorcast.prior import observation
 from priorcast.prior.covariates import Span
 from priorcast.prior.settings import PriorSettings, TableSettings, Tempo
 from priorcast.prior.tables import draw_timed_table
-from priorcast.series.context import Context
 
 NO_CALENDAR_CHANCE = 0.07
 OWN_WEEKEND_CHANCE = 0.1
+A_SUNDAY = 3  # in days since 1970
 
 
 def draw_timeline(
@@ -46,9 +47,24 @@ def draw_timeline(
     )
     shown = NO_CALENDAR if rng.random() < NO_CALENDAR_CHANCE else cadence
     floor = 0.0 if np.nanmin(past) >= 0 else -math.inf
-    context = Context(past, np.array([float(start)]), *shown, True, floor)
-    weekdays = None
-    if 7 * span.steps_a_day in shown.periods:
-        sunday = 6 if rng.random() > OWN_WEEKEND_CHANCE else rng.integers(7)
-        weekdays = (span.days[:total] + sunday) % 7
-    return Timeline(context, weekdays, covariates, values, horizon), drawn.target[history:total]
+    shift = 0 if rng.random() > OWN_WEEKEND_CHANCE else int(rng.integers(7))
+    record = record_of(past, values, covariates, floor, shown, start, span.days + A_SUNDAY + shift)
+    return timeline_of(record, None), drawn.target[history:total]
+
+
+def record_of(
+    values: np.ndarray,
+    table: np.ndarray,
+    covariates: tuple[Covariate, ...],
+    floor: float,
+    cadence: Cadence,
+    start: int,
+    days: np.ndarray,
+) -> Record:
+    """`table` and `days` run on past the origin. The clock starts at `start`, and runs evenly."""
+    origin = len(values) - 1
+    return Record(
+        values, covariates, table[: origin + 1], table[origin + 1 :], floor, cadence,
+        lambda first, _: np.array([start + origin + first], float),
+        lambda first, last: days[origin + first : origin + last + 1],
+    )  # fmt: skip

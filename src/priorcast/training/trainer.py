@@ -15,9 +15,10 @@ from torch import Tensor
 from torch.nn import Module
 from tqdm import tqdm
 
-from priorcast.devices import usable_device
+from priorcast.backends import architecture_of
 from priorcast.errors import InputError
-from priorcast.parallel import in_parallel
+from priorcast.runtime.devices import usable_device
+from priorcast.runtime.parallel import in_parallel
 from priorcast.training.checkpoint import (
     CHECKPOINT_NAME,
     Progress,
@@ -27,8 +28,7 @@ from priorcast.training.checkpoint import (
 from priorcast.training.config import TrainingConfig
 from priorcast.training.gradients import on_cores, on_gpu
 from priorcast.training.muon import Muon
-from priorcast.training.objectives import HELD_OUT, OBJECTIVES, draw_batch
-from priorcast.weights import NETWORKS, save_network
+from priorcast.training.objectives import HELD_OUT, draw_batch, objective_of
 
 WARM_UP = 0.01  # shares of the run
 COOL_DOWN = 0.6
@@ -52,10 +52,10 @@ def train(
     """
     if minutes is not None and not minutes > 0:
         raise InputError(f"minutes must be above 0; got {minutes}.")
-    device = usable_device(device)
+    device, architecture = usable_device(device), architecture_of(config.backend)
     with torch.random.fork_rng(devices=[]):
         torch.default_generator.manual_seed(config.seed)
-        network = NETWORKS[config.backend][0](config.network).to(device)
+        network = architecture.network(config.network).to(device, torch.float32)
     optimisers = _optimisers(network, config)
     checkpoint = Path(folder) / CHECKPOINT_NAME
     weights = Path(folder) / "weights.safetensors"
@@ -72,9 +72,7 @@ def train(
 
     def save() -> None:
         save_checkpoint(checkpoint, config, network, optimisers, progress)
-        save_network(
-            weights, config.backend, network, {"config": config.as_dict(), **asdict(progress)}
-        )
+        architecture.save(weights, network, {"config": config.as_dict(), **asdict(progress)})
 
     spread: Spread = in_parallel if device.type == "cpu" else map
     gradients = (on_cores if device.type == "cpu" else on_gpu)(network, config, progress.step)
@@ -135,7 +133,7 @@ def _report(
 ) -> None:
     @torch.no_grad()
     def losses(batch: Any) -> dict[str, float]:
-        _, report = OBJECTIVES[backend].losses(network, batch)
+        _, report = objective_of(backend).losses(network, batch)
         return {name: float(value) for name, value in report.items()}
 
     reports = list(spread(losses, held_out))

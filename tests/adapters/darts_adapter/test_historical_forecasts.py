@@ -7,7 +7,8 @@ from darts.metrics import mae
 from darts.utils.ts_utils import SeriesType, series2seq
 from numpy.testing import assert_allclose
 
-from priorcast import InputError, cuts
+from priorcast import InputError
+from priorcast.data import cuts
 from priorcast_darts import PriorcastModel
 
 SCHEDULE = {"forecast_horizon": 4, "stride": 9, "last_points_only": False}

@@ -1,0 +1,1 @@
+"""A backtest's charts, and its HTML page."""

@@ -1,0 +1,176 @@
+"""The pictures of a backtest."""
+
+from collections.abc import Hashable, Iterator, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+from matplotlib.ticker import MaxNLocator, PercentFormatter
+
+from priorcast.backtesting.experiment import Experiment
+from priorcast.backtesting.path_scores import PATH_KINDS, both_kinds
+from priorcast.backtesting.predictions import Prediction
+from priorcast.backtesting.step_scores import quantiles_at
+from priorcast.results import plots
+from priorcast.results.forecast import DECILES, band_levels
+from priorcast.results.plots import BLUE, GREY, INK, ORANGE, as_label
+
+MODEL_COLOURS = (BLUE, ORANGE, "#2a9d6f", "#b0479b", "#c8a200", "#56b4e9", "#7a5230", GREY)
+BANDS = (95, 80)
+PATHS_SHOWN = 3
+IDEAL: dict[str, Any] = {"color": INK, "linewidth": 0.9, "linestyle": "--"}
+HALF_PAGE = (5.5, 3.3)
+
+
+def plot_windows(experiment: Experiment, model: str, ids: Sequence[Hashable] | None) -> Figure:
+    experiment = _last_windows(experiment, ids)
+    panel, origins = experiment.panel, experiment.origins
+    chart, axes = plots.series_chart(panel.take(origins.series))
+    for window, (quantiles, paths), _ in _predictions(experiment, model, PATHS_SHOWN):
+        series, visible = origins.series[window], origins.visible[window]
+        first = max(visible - plots.steps_shown(experiment.h), 0)
+        values = panel.history(series)[first : visible + experiment.gap + experiment.h]
+        leads = (
+            np.arange(first, visible + experiment.gap + experiment.h) + 1 - panel.lengths[series]
+        )
+        times = plots.on_axis(panel.times(series, leads))
+        plots.draw_history(axes[window], times[: len(values)], values, "actual")
+        axes[window].axvline(times[visible - first - 1], label="cutoff", **IDEAL)
+        bands = quantiles_at(quantiles, band_levels(BANDS))
+        drawn = np.empty((0, experiment.h)) if paths is None else paths
+        plots.draw_fan(axes[window], times[-experiment.h :], bands, BANDS, drawn)
+    plots.add_legend(chart, axes[0])
+    return chart
+
+
+def plot_totals(
+    experiment: Experiment, model: str, series: Hashable | None, scores: pd.DataFrame
+) -> Figure:
+    """`scores` are the joint scores by model."""
+    chart, (example, overall) = plots.new_chart(2, 2, HALF_PAGE)
+    experiment = _last_windows(experiment, None if series is None else [series]).take(
+        np.zeros(1, int)
+    )
+    colours = dict(zip(PATH_KINDS, (BLUE, GREY), strict=True))
+    for _, prediction, truth in _predictions(experiment, model, experiment.draws):
+        known = ~np.isnan(truth)
+        kinds = both_kinds(prediction, experiment.draws, np.random.default_rng(experiment.seed))
+        drawn = dict(zip(PATH_KINDS, kinds, strict=True))
+        totals = {kind: p[:, known].sum(1) for kind, p in drawn.items() if p is not None}
+        ends = np.quantile(np.concatenate(list(totals.values())), [0.005, 0.995])
+        margin = 0 if ends[1] - ends[0] > 1e-9 * abs(ends[0]) else max(0.01 * abs(ends[0]), 0.5)
+        bins = np.linspace(ends[0] - margin, ends[1] + margin, 31).tolist()
+        for kind, values in totals.items():
+            example.hist(values, bins, color=colours[kind], alpha=0.55, label=f"{kind} paths")
+        example.axvline(truth[known].sum(), color=INK, label="actual total")
+    name = experiment.panel.ids[experiment.origins.series[0]]
+    _titled(example, f"{as_label(model)}: the last total", as_label(name), "paths")
+    example.xaxis.set_major_locator(MaxNLocator(5))
+
+    models = list(scores["model"].unique())
+    for shift, kind in zip((-0.2, 0.2), PATH_KINDS, strict=True):
+        rows = scores[scores["paths"] == kind]
+        places = [models.index(own) + shift for own in rows["model"]]
+        bars = overall.barh(places, rows["total_coverage"], 0.38, color=colours[kind], alpha=0.7)
+        overall.bar_label(bars, fmt="{:.0%}", label_type="center")
+    overall.axvline(0.8, **IDEAL)
+    overall.set(xlim=(0, 1), ylim=(len(models) - 0.4, -0.6))
+    overall.set_yticks(range(len(models)), map(as_label, models))
+    overall.xaxis.set_major_formatter(PercentFormatter(1))
+    overall.grid(False)
+    _titled(overall, "Totals within their 80% interval", "all windows", "")
+    plots.add_legend(chart, example)
+    return chart
+
+
+def plot_calibration(calibration: pd.DataFrame) -> Figure:
+    chart, (tenths, below) = plots.new_chart(2, 2, HALF_PAGE)
+    shares = calibration[list(map(str, DECILES))].to_numpy()
+    for m, own in enumerate(shares):
+        heights = np.diff(own, prepend=0, append=1)
+        tenths.stairs(
+            heights, np.linspace(0, 1, 11), baseline=None, linewidth=1.8, color=_colour(m)
+        )
+        below.plot(DECILES, own, marker="o", markersize=4, color=_colour(m))
+    tenths.axhline(0.1, **IDEAL)
+    tenths.set_ylim(bottom=0)
+    below.plot([0, 1], [0, 1], **IDEAL)
+    _titled(tenths, "Where the truth fell", "quantile of the forecast (PIT)", "share of truths")
+    _titled(below, "Truths below each quantile", "quantile of the forecast", "")
+    for ax in (tenths, below):
+        ax.yaxis.set_major_formatter(PercentFormatter(1))
+    return _with_models(chart, list(calibration["model"]))
+
+
+def plot_steps(scores: pd.DataFrame) -> Figure:
+    """`scores` are the marginal scores by model and step."""
+    chart, (error, coverage) = plots.new_chart(2, 2, HALF_PAGE)
+    for m, (_, own) in enumerate(scores.groupby("model", sort=False)):
+        style: dict[str, Any] = {"color": _colour(m), "marker": "." if len(own) <= 60 else ""}
+        error.plot(own["step"], own["crps"], **style)
+        coverage.plot(own["step"], own["coverage"], **style)
+    error.set_ylim(bottom=0)
+    coverage.axhline(0.8, **IDEAL)
+    coverage.set_ylim(0, 1.03)
+    coverage.yaxis.set_major_formatter(PercentFormatter(1))
+    _titled(error, "Error", "steps ahead", "scaled CRPS")
+    _titled(coverage, "Truths within the 80% interval", "steps ahead", "")
+    for ax in (error, coverage):
+        ax.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
+    return _with_models(chart, list(scores["model"].unique()))
+
+
+def plot_skill(skills: dict[str, pd.DataFrame], models: list[str]) -> Figure:
+    """`skills` has a table from `Backtest.skill` for each question."""
+    chart, (ax,) = plots.new_chart(size=(11.0, 1.6 + 0.2 * len(skills) * len(models)))
+    for place, table in enumerate(skills.values()):
+        for k, (model, _, skill, low, high) in enumerate(table.itertuples(index=False)):
+            row = place + 0.7 * ((k + 0.5) / len(table) - 0.5)
+            ax.plot([low, high], [row, row], color=_colour(models.index(model)), linewidth=2)
+            ax.plot(skill, row, "o", color=_colour(models.index(model)))
+    baseline = table["baseline"].iloc[0]
+    ax.axvline(0, color=_colour(models.index(baseline)), linewidth=1.5)
+    ax.set_yticks(range(len(skills)), skills)
+    ax.set_ylim(len(skills) - 0.5, -0.5)
+    ax.xaxis.set_major_formatter(PercentFormatter(1))
+    title = f"Error saved against {as_label(baseline)}, with 95% intervals"
+    _titled(ax, title, "skill: further right is better", "")
+    return _with_models(chart, models)
+
+
+def _last_windows(experiment: Experiment, ids: Sequence[Hashable] | None) -> Experiment:
+    last = experiment.last_windows()
+    return experiment.take(
+        last[plots.series_positions(experiment.panel.ids[experiment.origins.series[last]], ids)]
+    )
+
+
+def _predictions(
+    experiment: Experiment, model: str, draws: int
+) -> Iterator[tuple[int, Prediction, np.ndarray]]:
+    """Paths are never kept, so the few windows in a picture are forecast again."""
+    for windows, seen, truths in experiment.batches():
+        outcomes = experiment.predict(model, windows, seen, draws, lambda _: None)
+        for window, outcome, truth in zip(windows, outcomes, truths, strict=True):
+            if isinstance(outcome, Prediction):
+                yield window, outcome, truth
+
+
+def _colour(model: int) -> str:
+    return MODEL_COLOURS[model % len(MODEL_COLOURS)]
+
+
+def _titled(ax: Axes, title: str, across: str, up: str) -> None:
+    ax.set_title(title, loc="left", fontsize=11)
+    ax.set(xlabel=across, ylabel=up)
+
+
+def _with_models(chart: Figure, models: list[str]) -> Figure:
+    lines = [Line2D([], [], color=_colour(m), linewidth=3) for m in range(len(models))]
+    # matplotlib drops a label that starts with an underscore.
+    labels = [f" {as_label(model)}" for model in models]
+    chart.legend(lines, labels, loc="outside lower center", ncols=5, frameon=False)
+    return chart

@@ -1,0 +1,118 @@
+"""A backtest as one HTML page. Its pictures, styles, script and data are all inside it."""
+
+import base64
+import io
+import math
+import warnings
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import jinja2
+import matplotlib
+import numpy as np
+import pandas as pd
+from matplotlib.figure import Figure
+
+from priorcast.backtesting.report.series import series_data, time_labels
+from priorcast.backtesting.report.verdicts import verdicts
+from priorcast.errors import InputError, UnusedCovariatesWarning
+from priorcast.runtime.atomic import replacing
+
+if TYPE_CHECKING:
+    from priorcast.backtesting.result import Backtest
+
+SERIES_DRAWN = 4
+ROWS_SHOWN = 20
+
+
+def write_report(backtest: "Backtest", path: Path) -> None:
+    if path.is_dir() or not path.parent.is_dir():
+        raise InputError(f"Cannot write {path}: name a file in a folder that exists.")
+    templates = jinja2.Environment(
+        loader=jinja2.PackageLoader("priorcast.backtesting.report"),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+    )
+    templates.filters |= {"score": _score, "percent": _percent, "count": _count}
+    templates.tests["finite"] = math.isfinite
+    templates.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
+    # The backtest has already said which covariates a model ignores.
+    with warnings.catch_warnings(action="ignore", category=UnusedCovariatesWarning):
+        page = templates.get_template("report.html").render(_contents(backtest))
+    with replacing(path) as temporary:
+        temporary.write_text(page, encoding="utf-8", errors="replace")
+
+
+def _contents(backtest: "Backtest") -> dict[str, Any]:
+    experiment, panel = backtest.experiment, backtest.experiment.panel
+    answers = verdicts(backtest)
+    best = answers["crps"].best if "crps" in answers else backtest.models[0]
+    by_series = backtest.scores("series")
+    typical = _from_easy_to_hard(by_series[by_series["model"] == best], panel.columns.id)
+    pictures = {
+        "windows": backtest.plot(typical, best),
+        "totals": backtest.plot_totals(typical[len(typical) // 2], best),
+        "calibration": backtest.plot_calibration(),
+        "steps": backtest.plot_steps(),
+    }
+    if len(backtest.models) > 1:
+        pictures["models"] = backtest.plot_models()
+    cutoffs = experiment.origins.cutoffs(panel)
+    skipped = backtest.skipped.head(ROWS_SHOWN)
+    return {
+        "experiment": experiment,
+        "panel": panel,
+        "models": backtest.models,
+        "best": best,
+        "verdicts": answers,
+        "cutoffs": time_labels(panel.grid.to_times(np.array([cutoffs.min(), cutoffs.max()]))),
+        "known": [
+            c.name for k, c in enumerate(panel.covariates) if c.known or k in experiment.issued
+        ],
+        "unscaled": int(np.isnan(backtest.outcomes.scale).sum()),
+        "marginal": backtest.scores().to_dict("records"),
+        "joint": backtest.joint_scores().to_dict("records"),
+        "failed_count": len(backtest.failures),
+        "failed": list(backtest.failures.values())[:ROWS_SHOWN],
+        "skipped_count": len(backtest.skipped),
+        "skipped": zip(
+            skipped[panel.columns.id],
+            time_labels(pd.Index(skipped["cutoff"])),
+            skipped["reason"],
+            strict=True,
+        ),
+        "pictures": {name: _as_address(chart) for name, chart in pictures.items()},
+        "series": series_data(backtest, by_series, best),
+    }
+
+
+def _from_easy_to_hard(scores: pd.DataFrame, id_column: Any) -> list[Any]:
+    """A few ids, evenly spread by rank of CRPS, so that the pictures flatter nobody."""
+    ranked = scores.sort_values("crps")[id_column].tolist()
+    count = min(SERIES_DRAWN, len(ranked))
+    return [ranked[int((k + 0.5) * len(ranked) / count)] for k in range(count)]
+
+
+def _as_address(chart: Figure) -> str:
+    picture = io.BytesIO()
+    # The browser draws the text, so it can show any script that matplotlib's font lacks.
+    style: Any = {"svg.fonttype": "none", "svg.hashsalt": "priorcast"}
+    with matplotlib.rc_context(style), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing")
+        chart.savefig(picture, format="svg", metadata={"Date": None})
+    return "data:image/svg+xml;base64," + base64.b64encode(picture.getvalue()).decode()
+
+
+def _count(number: int, noun: str = "") -> str:
+    return f"{number:,} {noun}{'s' if noun and number != 1 else ''}".strip()
+
+
+def _score(value: float) -> str:
+    if np.isnan(value):
+        return "n/a"
+    return f"{value:.3f}" if abs(value) < 1000 else f"{value:.3g}"
+
+
+def _percent(share: float) -> str:
+    return "n/a" if np.isnan(share) else f"{share:z.1%}"

@@ -1,0 +1,151 @@
+"""From a file's table to the typed long frame that `forecast` takes."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from priorcast.cli.files import roles
+from priorcast.cli.files.numbers import holds_numbers, is_blank, is_text, read_numbers
+from priorcast.cli.files.reading import TEXT, Source
+from priorcast.cli.files.times import read_times
+from priorcast.data.panel import Columns
+from priorcast.errors import InputError
+
+BOOLEANS = {"true": 1.0, "false": 0.0, "yes": 1.0, "no": 0.0}
+ID_JOINT = "/"
+
+
+class Choices(NamedTuple):
+    """What the user said about the file. Each field is the option of that name."""
+
+    time_col: str | None = None
+    target_col: str | None = None
+    id_col: Sequence[str] | None = None
+    wide: bool = False
+    date_order: str | None = None
+    decimal: str | None = None
+    timezone: str | None = None
+
+
+def history_frame(
+    table: Source, choices: Choices, known: Sequence[str] = (), future: Source | None = None
+) -> tuple[pd.DataFrame, Columns]:
+    """The frame and its main columns. A column in `known` or `future` is not taken for a target."""
+    if choices.wide and (choices.id_col or choices.target_col):
+        raise InputError("--wide makes each column a series, so drop --id-col and --target-col.")
+    headers = pd.Series(table.cells.columns[1:], dtype=object)
+    if choices.time_col is None and len(headers) > 2 and roles.holds_dates(headers):
+        return _melted(_transposed(table), roles.USUAL, choices, [])
+    time = roles.time_column(table, choices.time_col)
+    covariates = [n for n in table.cells.columns if n in known or (future and future.matching(n))]
+    if choices.wide:
+        return _melted(table, roles.USUAL._replace(time=time), choices, covariates)
+
+    target = choices.target_col and table.find(choices.target_col, "--target-col")
+    others = [name for name in table.cells.columns if name not in (time, target)]
+    series: str | None
+    if choices.id_col:
+        table, series = _with_joined_ids(table, choices.id_col)
+    else:
+        series = roles.id_column(table, time, others, target is not None)
+    others = [name for name in others if name != series and name in table.cells.columns]
+    target = target or roles.target_column(
+        table, [n for n in others if n not in covariates] or others
+    )
+    columns = Columns(series or roles.USUAL.id, time, target)
+    return _typed(table, columns, choices, {str(target)}), columns
+
+
+def future_frame(
+    table: Source, past: Source, history: pd.DataFrame, columns: Columns, choices: Choices
+) -> pd.DataFrame:
+    """Covariates known ahead, under the history's names and in its types."""
+    if choices.id_col and len(choices.id_col) > 1:
+        table, _ = _with_joined_ids(table, choices.id_col)
+    spellings = {own: name for name in history.columns for own in table.matching(name)}
+    table = replace(table, cells=table.cells.rename(columns=spellings))
+    table.find(columns.time, "the history's time")
+    numeric = {name for name in spellings.values() if history[name].dtype.kind in "iufb"}
+    frame = _typed(table, columns, choices, numeric, past)
+    for name in spellings.values():
+        if name == columns.id or (name != columns.time and history[name].dtype.kind == "O"):
+            levels = {str(level): level for level in history[name].dropna().unique()}
+            matched = frame[name].astype(str).astype(object).map(levels).astype(object)
+            frame[name] = matched.where(matched.notna(), frame[name].astype(object))
+    if choices.wide and columns.id not in frame.columns:  # one future serves every column
+        frame = frame.merge(history[[columns.id]].drop_duplicates(), how="cross")
+    return frame
+
+
+def _typed(
+    table: Source, columns: Columns, choices: Choices, numeric: set[str], past: Source | None = None
+) -> pd.DataFrame:
+    """Parse each column. `numeric` ones must hold numbers; in a history, others may too."""
+    typed, numbers = dict(table.cells.items()), []
+    for name, column in table.cells.items():
+        if name == columns.time or not is_text(column):
+            continue
+        if name == columns.id:
+            typed[name] = _ids(column)
+            continue
+        may_be_numeric = name in numeric or past is None
+        if may_be_numeric and _holds_booleans(column):
+            typed[name] = column.str.lower().map(BOOLEANS).astype(float)
+        elif name in numeric or (may_be_numeric and holds_numbers(column)):
+            numbers.append(name)
+        else:
+            typed[name] = column.mask(column == "")
+    typed |= read_numbers(table, numbers, choices.decimal)
+    typed[columns.time] = read_times(
+        table, str(columns.time), typed.get(columns.id), choices.date_order, choices.timezone, past
+    )
+    return pd.DataFrame(typed)
+
+
+def _holds_booleans(column: pd.Series) -> bool:
+    return bool((column.str.lower().isin(list(BOOLEANS)) | is_blank(column)).all())
+
+
+def _ids(column: pd.Series) -> pd.Series:
+    """Integers only where they would be written back letter for letter, so 007 stays text."""
+    if column.str.fullmatch(r"(?:0|[1-9]\d{0,14})").all() and not column.hasnans:
+        return column.astype("int64[pyarrow]").astype("int64")
+    return column.mask(column == "")
+
+
+def _with_joined_ids(table: Source, named: Sequence[str]) -> tuple[Source, str]:
+    names = [table.find(name, "--id-col") for name in named]
+    if len(names) == 1:
+        return table, names[0]
+    first, *rest = (table.cells[name].astype(TEXT) for name in names)
+    cells = table.cells.drop(columns=names)
+    cells.insert(0, ID_JOINT.join(names), first.str.cat(rest, sep=ID_JOINT))
+    return replace(table, cells=cells), ID_JOINT.join(names)
+
+
+def _transposed(table: Source) -> Source:
+    """A table with a row a series and dates across the top, turned to a column a series."""
+    ids = table.cells.iloc[:, 0].astype(str)
+    if ids.duplicated().any():
+        line = ids.duplicated().idxmax()
+        raise InputError(f"{table.name}, line {line}: series {ids[line]!r} has a second row.")
+    cells = table.cells.iloc[:, 1:].set_axis(list(ids)).T.rename_axis(roles.USUAL.time)
+    cells = cells.reset_index().set_axis(range(2, len(cells) + 2))
+    return replace(table, name=f"{table.name} (transposed)", cells=cells)
+
+
+def _melted(
+    table: Source, columns: Columns, choices: Choices, covariates: list[str]
+) -> tuple[pd.DataFrame, Columns]:
+    shared = list(dict.fromkeys([str(columns.time), *covariates]))
+    names = [name for name in table.cells.columns if name not in shared]
+    if not names:
+        raise InputError(f"{table.name} has no column of values beside {columns.time!r}.")
+    wide = _typed(table, columns._replace(id=None), choices, set(names))
+    frame = wide[shared].iloc[np.tile(np.arange(len(wide)), len(names))].copy()
+    frame[columns.id] = pd.Index(names).repeat(len(wide))
+    frame[columns.target] = wide[names].to_numpy().ravel(order="F")
+    return frame, columns

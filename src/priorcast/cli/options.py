@@ -1,0 +1,178 @@
+"""Options that several commands share, and what they stand for."""
+
+import warnings
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from priorcast.backends import MODEL_NAMES, backend_of, resolve_model
+from priorcast.errors import InputError
+from priorcast.limits import MOST_STEPS_AHEAD
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from priorcast.frames.failures import Failures
+
+PASSED_ON = ("freq", "season_length", "bounds", "holidays", "on_error")
+
+
+def whole(least: int = 1, most: int | None = None) -> Callable[[str], int]:
+    """An argparse type for whole numbers in a range."""
+
+    def parse(text: str) -> int:
+        if not text.isdecimal() or int(text) < least:
+            raise ArgumentTypeError(f"{text!r} is not a whole number, {least} or more")
+        if most is not None and int(text) > most:
+            raise ArgumentTypeError(f"{text} is past the limit of {most:,}")
+        return int(text)
+
+    return parse
+
+
+def add_data_options(parser: ArgumentParser) -> None:
+    """FILE, the horizon, the output, and how to read the file and its series."""
+    parser.add_argument(
+        "file", metavar="FILE", help="a CSV, Parquet or Excel file, or - for standard input"
+    )
+    parser.add_argument(
+        "--h",
+        "--horizon",
+        type=whole(most=MOST_STEPS_AHEAD),
+        required=True,
+        metavar="N",
+        help="steps to forecast",
+    )
+    parser.add_argument(
+        "-o",
+        "--output",
+        metavar="FILE",
+        help="write a .csv, .tsv, .parquet or .xlsx file (default: CSV on standard output)",
+    )
+    add = parser.add_argument_group(
+        "columns (needed only where the roles are not clear)"
+    ).add_argument
+    add("--time-col", metavar="NAME", help="the dates, or integer times")
+    add("--target-col", metavar="NAME", help="the values to forecast")
+    add(
+        "--id-col",
+        metavar="NAME",
+        action="append",
+        help="what tells the series apart; repeat it to combine columns",
+    )
+    add("--wide", action="store_true", help="each column beside the time is a series")
+
+    add = parser.add_argument_group(
+        "spelling (needed only where the file is ambiguous)"
+    ).add_argument
+    add(
+        "--date-order",
+        choices=("dmy", "mdy", "ymd"),
+        help="whether 01/02/2024 is 1 February or 2 January",
+    )
+    add("--decimal", choices=("point", "comma"), help="the decimal mark")
+    add("--timezone", metavar="ZONE", help="the local clock, such as Europe/Berlin")
+    add("--encoding", default="utf-8", metavar="NAME", help="such as cp1252 (default: utf-8)")
+    add("--sheet", metavar="NAME", help="the Excel sheet, if several hold data")
+
+    add = parser.add_argument_group("series").add_argument
+    add("--freq", help="a pandas frequency such as h, D, B, W, MS or QE (default: inferred)")
+    add(
+        "--season-length",
+        type=float,
+        nargs="+",
+        metavar="STEPS",
+        help="up to three periods; 1 for none (default: found)",
+    )
+    add(
+        "--bounds",
+        type=_bound,
+        nargs=2,
+        metavar=("LOWER", "UPPER"),
+        help="'none' leaves a side open (default: not below 0 if the series never was)",
+    )
+    add(
+        "--on-error",
+        choices=("raise", "skip"),
+        default="raise",
+        help="skip goes on without the bad series and lists them (default: raise)",
+    )
+    add("--holidays", metavar="PLACE", help="use the public holidays of a place like DE or US-CA")
+
+
+def add_network_options(parser: ArgumentParser) -> None:
+    parser.add_argument("--weights", metavar="FILE", help="weights from 'priorcast train'")
+    parser.add_argument("--device", help="where the network runs, such as cuda (default: cpu)")
+
+
+def read_data(
+    args: Namespace, future: str | None = None, known: Sequence[str] = ()
+) -> tuple["pd.DataFrame", dict[str, Any]]:
+    """The long frame in FILE, and the keywords to pass with it to `forecast` or `backtest`.
+
+    The keywords hold "future" if that file is given, and "known" if those names are.
+    """
+    from priorcast.cli.files.long_frame import Choices, future_frame, history_frame
+    from priorcast.cli.files.reading import read_table
+
+    if args.file == future == "-":
+        raise InputError("Standard input can hold the history or the future, not both.")
+    table = read_table(args.file, args.encoding, args.sheet)
+    ahead = None if future is None else read_table(future, args.encoding)
+    choices = Choices(*(getattr(args, name) for name in Choices._fields))
+    covariates = [table.find(name, "--known") for name in known]
+    frame, columns = history_frame(table, choices, covariates, ahead)
+    keywords = {f"{role}_col": name for role, name in columns._asdict().items()}
+    keywords |= {name: getattr(args, name) for name in PASSED_ON}
+    if ahead is not None:
+        keywords["future"] = future_frame(ahead, table, frame, columns, choices)
+    if known:
+        keywords["known"] = covariates
+    return frame, keywords
+
+
+def chosen_models(names: Sequence[str], args: Namespace) -> dict[str, Any]:
+    """The models of these names, with --weights and --device applied to the built-in ones."""
+    weights = {} if args.weights is None else {backend_of(args.weights): args.weights}
+    if weights and not {"auto", *weights} & {*names}:
+        raise InputError(
+            f"{args.weights} holds {next(iter(weights))} weights, which --model {' '.join(names)} "
+            "cannot use."
+        )
+    return {
+        name: resolve_model(name, weights, args.device or "cpu") if name in MODEL_NAMES else name
+        for name in names
+    }
+
+
+def report_failures(failures: "Failures") -> None:
+    for cause in failures.values():
+        warnings.warn(f"Skipped a series. {cause}", stacklevel=1)
+
+
+def check_outputs(outputs: Sequence[str | None], inputs: Sequence[str | None]) -> None:
+    """Refuse, before any work, outputs that cannot be written or would replace another file."""
+    taken = [Path(name).resolve() for name in inputs if name and name != "-"]
+    for name in outputs:
+        if name is None or name == "-":
+            continue
+        path = Path(name).resolve()
+        if path.is_dir():
+            raise InputError(f"Cannot write {name}: it is a folder. Name a file.")
+        if not path.parent.is_dir():
+            raise InputError(f"Cannot write {name}: there is no folder {Path(name).parent}.")
+        if path in taken or any(_same_file(path, other) for other in taken):
+            raise InputError(f"Cannot write {name}: this command also uses it. Name another file.")
+        taken.append(path)
+
+
+def _same_file(one: Path, other: Path) -> bool:
+    return one.exists() and other.exists() and one.samefile(other)
+
+
+def _bound(text: str) -> float | None:
+    try:
+        return None if text.lower() == "none" else float(text)
+    except ValueError:
+        raise ArgumentTypeError(f"{text!r} is neither a number nor 'none'") from None

@@ -1,0 +1,1 @@
+"""`Panel`, and the time grids, calendars and cuts that go with it."""

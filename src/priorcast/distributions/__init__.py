@@ -1,0 +1,1 @@
+"""Marginals, the shared draw and scores, on arrays alone."""

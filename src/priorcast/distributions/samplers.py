@@ -1,0 +1,122 @@
+"""What a `Forecast` reads its quantiles, means and paths from. Shapes: S series, h steps."""
+
+from dataclasses import dataclass, replace
+from typing import NamedTuple, Protocol
+
+import numpy as np
+from numpy.random import Generator
+from scipy.special import ndtr, ndtri
+
+from priorcast.distributions import marginals
+from priorcast.distributions.shared_draw import joint_scores
+
+
+class Sampler(Protocol):
+    @property
+    def h(self) -> int: ...
+
+    def quantiles(self, levels: np.ndarray) -> np.ndarray:
+        """(S, h, levels)"""
+
+    def means(self) -> np.ndarray:
+        """(S, h)"""
+
+    def draw(self, series: int, rng: Generator, draws: int, joint: bool) -> np.ndarray:
+        """One series' paths (h, draws)."""
+
+    def take(self, series: np.ndarray) -> "Sampler": ...
+
+
+class Steps(NamedTuple):
+    """A model's answer: each step's marginal, and what ties the steps."""
+
+    knots: np.ndarray  # (S, h, knots): quantiles at marginals.KNOT_LEVELS, before any bound
+    loadings: np.ndarray  # (S, h, R)
+    carry: np.ndarray  # (S, h)
+
+    @classmethod
+    def blank(cls, series: int, h: int, coefficients: int) -> "Steps":
+        knots = np.zeros((series, h, len(marginals.KNOT_LEVELS)))
+        loadings = np.zeros((series, h, coefficients), np.float32)
+        return cls(knots, loadings, np.zeros((series, h), np.float32))
+
+    def take(self, series: np.ndarray | slice) -> "Steps":
+        return Steps(*(part[series] for part in self))
+
+
+@dataclass(frozen=True)
+class CopulaSampler:
+    """Marginals within their bounds, tied by the shared draw."""
+
+    steps: Steps
+    lower: np.ndarray  # (S,)
+    upper: np.ndarray  # (S,)
+    whole: np.ndarray  # (S,) whether it counts whole things
+
+    @property
+    def h(self) -> int:
+        return int(self.steps.knots.shape[1])
+
+    def quantiles(self, levels: np.ndarray) -> np.ndarray:
+        knots = self._bounded(self.steps.knots)
+        return self._bounded(marginals.values_at(knots, ndtri(levels)[None, None]))
+
+    def means(self) -> np.ndarray:
+        return self._bounded(marginals.means(self._bounded(self.steps.knots)))
+
+    def draw(self, series: int, rng: Generator, draws: int, joint: bool) -> np.ndarray:
+        knots, loadings, carry = (part[series].astype(float) for part in self.steps)
+        if joint:
+            scores = joint_scores(rng, loadings, carry, draws)
+        else:
+            scores = rng.standard_normal((self.h, draws))
+        bounds = self.lower[series], self.upper[series]
+        values = marginals.values_at(knots.clip(*bounds), scores)
+        return (np.rint(values) if self.whole[series] else values).clip(*bounds)
+
+    def take(self, series: np.ndarray) -> "CopulaSampler":
+        support = (part[series] for part in (self.lower, self.upper, self.whole))
+        return CopulaSampler(self.steps.take(series), *support)
+
+    def _bounded(self, values: np.ndarray) -> np.ndarray:
+        return np.asarray(values.T.clip(self.lower, self.upper).T)
+
+
+@dataclass(frozen=True)
+class MixtureSampler:
+    """Each path draws one part and stays within it."""
+
+    parts: tuple[Sampler, ...]
+    weights: np.ndarray
+
+    @property
+    def h(self) -> int:
+        return self.parts[0].h
+
+    def quantiles(self, levels: np.ndarray) -> np.ndarray:
+        """Inverts the distribution function, by bisection between the parts' quantiles."""
+        own = np.stack([part.quantiles(levels) for part in self.parts])
+        low, high = own.min(0), own.max(0)
+        knots = [part.quantiles(marginals.KNOT_LEVELS) for part in self.parts]
+        for _ in range(30):
+            middle = (low + high) / 2
+            shares = [ndtr(marginals.scores_at(one, middle)) for one in knots]
+            short = np.average(shares, 0, self.weights) < levels
+            low, high = np.where(short, middle, low), np.where(short, high, middle)
+        order = np.argsort(levels)
+        low[..., order] = np.maximum.accumulate(low[..., order], -1)
+        return np.asarray(low)
+
+    def means(self) -> np.ndarray:
+        return np.asarray(np.average([part.means() for part in self.parts], 0, self.weights))
+
+    def draw(self, series: int, rng: Generator, draws: int, joint: bool) -> np.ndarray:
+        # Without `joint` each step draws its own part too, as it draws everything else.
+        chosen = rng.choice(len(self.weights), (1 if joint else self.h, draws), p=self.weights)
+        paths = np.empty((self.h, draws))
+        for k, part in enumerate(self.parts):
+            np.copyto(paths, part.draw(series, rng, draws, joint), where=chosen == k)
+        return paths
+
+    def take(self, series: np.ndarray) -> "MixtureSampler":
+        return replace(self, parts=tuple(part.take(series) for part in self.parts))

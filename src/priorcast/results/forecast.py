@@ -1,0 +1,209 @@
+"""`Forecast`: a distribution over each series' next steps, and everything read from it."""
+
+from collections.abc import Hashable, Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from priorcast import limits
+from priorcast.data.panel import Panel
+from priorcast.distributions.samplers import CopulaSampler, Sampler, Steps
+from priorcast.distributions.shared_draw import series_generator
+from priorcast.errors import InputError
+from priorcast.frames.failures import Failures
+from priorcast.frames.kinds import PANDAS, FrameKind, in_callers_kind
+from priorcast.frames.result_frames import result_frame
+from priorcast.results import questions
+from priorcast.results.thresholds import as_threshold
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+DECILES = (0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9)
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Forecast:
+    """The distribution of S series over their next h steps."""
+
+    panel: Panel
+    sampler: Sampler
+    used: np.ndarray  # (S,) the name of the backend behind each series
+    has_joint_paths: bool = True  # False for a model that gives only marginals
+    kind: FrameKind = PANDAS  # of the frames that the methods return
+    failures: Failures = field(default_factory=dict)  # the series left out, by id, and why
+    scenarios: tuple["Forecast", ...] = ()  # the forecast under each, if it mixes any
+
+    @classmethod
+    def of(cls, panel: Panel, steps: Steps, used: Any, has_joint_paths: bool = True) -> "Forecast":
+        """A model's `steps`, within the panel's bounds. `used` is a name, or one a series."""
+        sampler = CopulaSampler(steps, *panel.support())
+        return cls(panel, sampler, np.full(len(panel), used, object), has_joint_paths)
+
+    def __repr__(self) -> str:
+        return f"Forecast({len(self.ids)} series, h={self.h}, freq={self.panel.grid.name!r})"
+
+    @property
+    def ids(self) -> pd.Index:
+        """The series ids, in the order of every array."""
+        return self.panel.ids
+
+    @property
+    def h(self) -> int:
+        return self.sampler.h
+
+    def quantile_array(self, levels: Iterable[float] = DECILES) -> np.ndarray:
+        """Quantiles as an array (series, h, levels)."""
+        return self.sampler.quantiles(checked_shares("Quantile levels", levels, 1))
+
+    def mean_array(self) -> np.ndarray:
+        """Means as an array (series, h)."""
+        return self.sampler.means()
+
+    @in_callers_kind
+    def quantiles(self, levels: Iterable[float] = DECILES) -> pd.DataFrame:
+        """A frame of id, time and one column for each level, named like "0.1"."""
+        levels = checked_shares("Quantile levels", levels, 1).tolist()
+        values = np.moveaxis(self.quantile_array(levels), -1, 0)
+        return self._frame(dict(zip(map(str, levels), values, strict=True)))
+
+    @in_callers_kind
+    def to_frame(self, level: Iterable[float] = (80, 95)) -> pd.DataFrame:
+        """A frame of id, time, mean, median, and "lo-80", "hi-80" and so on for each `level`."""
+        percents = checked_percents(level)
+        names = ["median"] + [f"{side}-{p:g}" for p in percents for side in ("lo", "hi")]
+        values = np.moveaxis(self.quantile_array(band_levels(percents)), -1, 0)
+        return self._frame({"mean": self.mean_array(), **dict(zip(names, values, strict=True))})
+
+    def paths(self, draws: int = 1000, seed: int | None = None, joint: bool = True) -> np.ndarray:
+        """Sample paths as an array (series, draws, h). Counts come out in whole numbers.
+
+        With `joint=False` the marginals are the same but each step is drawn alone, which is
+        wrong for totals and peaks and serves only as a comparison.
+        """
+        draws = limits.whole_number("draws", draws)
+        if joint and not self.has_joint_paths:
+            raise InputError(
+                "This model gives only marginals, so it has no joint paths. Use a built-in "
+                "backend, or paths(joint=False) for independent steps, which misstate totals."
+            )
+        if len(self.ids) * draws * self.h > limits.MOST_PATH_VALUES:
+            raise InputError(
+                f"{len(self.ids):,} series x {draws:,} draws x {self.h:,} steps is past the limit "
+                f"of {limits.MOST_PATH_VALUES:,} values. Take fewer draws, or fewer series at once."
+            )
+        if seed is None:
+            seed = int(np.random.default_rng().integers(2**63))
+        seed = limits.whole_number("seed", seed, least=0)
+        paths = np.empty((len(self.ids), draws, self.h))
+        for i, series_id in enumerate(self.ids):
+            paths[i] = self.sampler.draw(i, series_generator(seed, series_id), draws, joint).T
+        return paths
+
+    @in_callers_kind
+    def simulate(self, draws: int = 1000, seed: int | None = None) -> pd.DataFrame:
+        """The joint paths as a frame of id, time, sample_id and the target."""
+        paths = self.paths(draws, seed)
+        series, sample, step = (axis.ravel() for axis in np.indices(paths.shape, np.int32))
+        columns = self.panel.columns
+        return result_frame(
+            [
+                (columns.id, self.ids[series]),
+                (columns.time, self._times[series * self.h + step]),
+                ("sample_id", sample),
+                (columns.target, paths.ravel()),
+            ]
+        )
+
+    @in_callers_kind
+    def total(
+        self,
+        by: str | None = None,
+        levels: Iterable[float] = DECILES,
+        draws: int = 1000,
+        seed: int | None = 0,
+    ) -> pd.DataFrame:
+        """The mean and quantiles of each series' total over the horizon.
+
+        `by="running"` gives the total up to each step. "hour", "day", "week", "month", "quarter"
+        or "year" gives the total of the forecast steps in each such period.
+        """
+        return questions.totals(self, by, checked_shares("Quantile levels", levels, 1), draws, seed)
+
+    @in_callers_kind
+    def peak(
+        self, levels: Iterable[float] = DECILES, draws: int = 1000, seed: int | None = 0
+    ) -> pd.DataFrame:
+        """The likeliest time of each series' highest value, and that value's mean and quantiles."""
+        return questions.peaks(self, checked_shares("Quantile levels", levels, 1), draws, seed)
+
+    @in_callers_kind
+    def crossing(self, threshold: Any, draws: int = 1000, seed: int | None = 0) -> pd.DataFrame:
+        """For each step, the chance of crossing `threshold` there "first", and "by_then".
+
+        `threshold` is a number to go above, one for each series id, or a `Threshold`.
+        """
+        return self._frame(questions.crossing_chances(self, as_threshold(threshold), draws, seed))
+
+    def take(self, series: np.ndarray) -> "Forecast":
+        """The forecast of the series at these positions."""
+        return replace(
+            self,
+            panel=self.panel.take(series),
+            sampler=self.sampler.take(series),
+            used=self.used[series],
+            scenarios=tuple(one.take(series) for one in self.scenarios),
+        )
+
+    def plot(
+        self,
+        ids: Sequence[Hashable] | None = None,
+        level: Iterable[float] = (80, 95),
+        paths: int = 3,
+        history: int | None = None,
+    ) -> "Figure":
+        """Fan charts of `ids` (by default the first six), with a few joint `paths`."""
+        from priorcast.results import plots
+
+        percents = sorted(checked_percents(level), reverse=True)
+        paths = limits.whole_number("paths", paths, least=0, most=1000) * self.has_joint_paths
+        history = plots.steps_shown(self.h) if history is None else history
+        shown = limits.whole_number("history", history)
+        chosen = self.take(plots.series_positions(self.ids, ids))
+        drawn = chosen.paths(paths, seed=0) if paths else np.empty((len(chosen.ids), 0, self.h))
+        quantiles = chosen.quantile_array(band_levels(percents))
+        return plots.plot_fans(chosen.panel, quantiles, percents, drawn, shown)
+
+    @cached_property
+    def _times(self) -> pd.Index:
+        return self.panel.grid.to_times(self.panel.ticks(np.arange(1, self.h + 1)))
+
+    def _frame(self, values: dict[str, np.ndarray]) -> pd.DataFrame:
+        columns = self.panel.columns
+        keys = [(columns.id, self.ids.repeat(self.h)), (columns.time, self._times)]
+        return result_frame([*keys, *((name, array.ravel()) for name, array in values.items())])
+
+
+def checked_shares(name: str, values: Any, whole: int) -> np.ndarray:
+    try:
+        shares = np.array(list(values) if isinstance(values, Iterable) else [values], float)
+    except (TypeError, ValueError):
+        shares = np.array([np.nan])
+    if shares.ndim != 1 or not ((shares > 0) & (shares < whole)).all():
+        raise InputError(f"{name} must lie strictly between 0 and {whole}; got {values!r}.")
+    return shares
+
+
+def checked_percents(level: Any) -> list[float]:
+    percents: list[float] = checked_shares("level", level, 100).tolist()
+    if percents and max(percents) < 1:
+        raise InputError(f"level is in percent, such as 80; got {percents}.")
+    return percents
+
+
+def band_levels(percents: Sequence[float]) -> list[float]:
+    """The level of the median, then those of each central interval's two ends."""
+    return [0.5] + [(100 + sign * percent) / 200 for percent in percents for sign in (-1, 1)]

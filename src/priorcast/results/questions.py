@@ -1,0 +1,117 @@
+"""Questions about a whole path: its total, its peak, and when it crosses a threshold."""
+
+from collections.abc import Hashable, Iterator
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from priorcast import limits
+from priorcast.data.panel import Panel
+from priorcast.errors import InputError
+from priorcast.frames.result_frames import result_frame
+from priorcast.results.thresholds import Threshold
+
+if TYPE_CHECKING:
+    from priorcast.results.forecast import Forecast
+
+VALUES_AT_ONCE = 2_000_000
+PERIODS = {"hour": "h", "day": "D", "week": "W", "month": "M", "quarter": "Q", "year": "Y"}
+
+
+def totals(
+    forecast: "Forecast", by: str | None, levels: np.ndarray, draws: int, seed: int | None
+) -> pd.DataFrame:
+    paths = _paths_by_series(forecast, draws, seed)
+    if by is None:
+        summaries = [_summary(drawn.sum(1, keepdims=True), levels) for drawn in paths]
+        return _frame(forecast.panel, 1, {}, summaries, levels)
+    if by == "running":
+        summaries = [_summary(drawn.cumsum(1), levels) for drawn in paths]
+        times = forecast.panel.grid.to_times(forecast.panel.ticks(np.arange(1, forecast.h + 1)))
+        keys = {forecast.panel.columns.time: times}
+        return _frame(forecast.panel, forecast.h, keys, summaries, levels)
+    return _totals_by_period(forecast, by, levels, paths)
+
+
+def peaks(forecast: "Forecast", levels: np.ndarray, draws: int, seed: int | None) -> pd.DataFrame:
+    panel, summaries, leads = forecast.panel, [], []
+    for drawn in _paths_by_series(forecast, draws, seed):
+        highest = drawn.max(1, keepdims=True)
+        summaries.append(_summary(highest, levels))
+        at_peak = drawn == highest  # tied steps share a path's vote
+        leads.append(1 + (at_peak / at_peak.sum(1, keepdims=True)).sum(0).argmax())
+    times = panel.grid.to_times(panel.ticks(np.array(leads)[:, None]))
+    return _frame(panel, 1, {panel.columns.time: times}, summaries, levels)
+
+
+def crossing_chances(
+    forecast: "Forecast", threshold: Threshold, draws: int, seed: int | None
+) -> dict[str, np.ndarray]:
+    """The chances (series, h) of crossing first at each step, and of having crossed by it."""
+    levels = threshold.levels(forecast.ids)
+    paths = _paths_by_series(forecast, draws, seed)
+    crossed = [threshold.crossed(p, level).sum(0) for p, level in zip(paths, levels, strict=True)]
+    return {"first": np.diff(crossed, prepend=0) / draws, "by_then": np.array(crossed) / draws}
+
+
+def _paths_by_series(forecast: "Forecast", draws: int, seed: int | None) -> Iterator[np.ndarray]:
+    """Each series' joint paths (draws, h), drawn a few series at a time to bound the memory."""
+    size = max(VALUES_AT_ONCE // (limits.whole_number("draws", draws) * forecast.h), 1)
+    for series in np.split(np.arange(len(forecast.ids)), range(size, len(forecast.ids), size)):
+        yield from forecast.take(series).paths(draws, seed)
+
+
+def _totals_by_period(
+    forecast: "Forecast", by: str, levels: np.ndarray, paths: Iterator[np.ndarray]
+) -> pd.DataFrame:
+    panel = forecast.panel
+    if by not in PERIODS:
+        raise InputError(f"by must be None, 'running' or one of {list(PERIODS)}; got {by!r}.")
+    if panel.grid.cadence.step_seconds == 0:
+        raise InputError(f"Totals by {by} need dates, but the times are integers.")
+    if panel.grid.cadence.step_seconds > 1.1 * _seconds_in(by):
+        raise InputError(
+            f"A {by} is shorter than a step of {panel.grid.name}. Use a longer period."
+        )
+    # A step on either side tells whether the first and the last period are covered in full.
+    steps = panel.origins[:, None] + np.arange(forecast.h + 2)
+    periods = panel.grid.local_times(panel.anchors[:, None], steps).to_period(PERIODS[by])
+    ordinals = periods.asi8.reshape(steps.shape)
+    summaries, named, counts, complete = [], [], [], []
+    for own, drawn in zip(ordinals, paths, strict=True):
+        present, starts, sizes = np.unique(own[1:-1], return_index=True, return_counts=True)
+        summaries.append(_summary(np.add.reduceat(drawn, starts, axis=1), levels))
+        named.append(present)
+        counts.append(sizes)
+        complete.append((present != own[0]) & (present != own[-1]))
+    keys: dict[Hashable, Any] = {
+        "period": pd.PeriodIndex.from_ordinals(np.concatenate(named), freq=periods.freq),
+        "steps": np.concatenate(counts),
+        "complete": np.concatenate(complete),
+    }
+    return _frame(panel, [len(own) for own in named], keys, summaries, levels)
+
+
+def _seconds_in(by: str) -> float:
+    period = pd.Period("2001-01-01", PERIODS[by])
+    return float((period.end_time - period.start_time).total_seconds())
+
+
+def _summary(values: np.ndarray, levels: np.ndarray) -> np.ndarray:
+    """For each column of `values` (draws, n), a row of its mean and its quantiles."""
+    # Each quantile is one of the draws, so totals of counts stay whole.
+    quantiles = np.quantile(values, levels, axis=0, method="inverted_cdf")
+    return np.column_stack([values.mean(0), quantiles.T])
+
+
+def _frame(
+    panel: Panel,
+    rows_a_series: int | list[int],
+    keys: dict[Hashable, Any],
+    summaries: list[np.ndarray],
+    levels: np.ndarray,
+) -> pd.DataFrame:
+    names = ["mean", *map(str, levels.tolist())]
+    columns = [(panel.columns.id, panel.ids.repeat(rows_a_series)), *keys.items()]
+    return result_frame([*columns, *zip(names, np.concatenate(summaries).T, strict=True)])

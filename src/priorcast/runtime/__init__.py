@@ -1,0 +1,1 @@
+"""Compiling, threads, devices, progress, and atomic and versioned files."""

@@ -1,0 +1,19 @@
+import pytest
+
+from priorcast.cli.files.long_frame import Choices, history_frame
+from priorcast.cli.files.reading import read_table
+
+
+@pytest.fixture
+def read(tmp_path):
+    """The rows (id, day or integer time, value) that the command line finds in a file."""
+
+    def rows(content, encoding="utf-8", sheet=None, **choices):
+        path = tmp_path / "data"
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+        frame, columns = history_frame(read_table(str(path), encoding, sheet), Choices(**choices))
+        frame[columns.time] = frame[columns.time].astype(str)
+        frame = frame.reindex(columns=list(columns)).astype(object)
+        return list(frame.where(frame.notna(), None).itertuples(index=False, name=None))
+
+    return rows
