@@ -67,7 +67,7 @@ def starting_settings(batch: Batch) -> Settings:
     columns = tensor([COLUMN_START[role] for role in Role]).log()[batch.roles]
     is_covariate = batch.present & (batch.roles == Role.COVARIATE)
     # Covariates share a budget, so that many of them do not drown the rest.
-    crowding = (is_covariate.sum(-1, keepdim=True) / 2).clamp(min=1).log()
+    crowding = (is_covariate.sum(-1, keepdim=True).to(columns) / 2).clamp(min=1).log()
     columns = columns - (is_covariate * crowding)[..., None]
     shared = tensor(SHARED_START).log().repeat(len(batch.roles), 1)
     shared[:, NOISE] += ~batch.timed * math.log(4)

@@ -41,7 +41,7 @@ def summarise(
     facts = [
         torch.full_like(posterior.scale, math.log(rows) - 4.5),
         batch.timed.float(),
-        is_covariate.sum(-1).log1p() - 1,
+        is_covariate.sum(-1).to(target).log1p() - 1,
         (ages.amax(-1) + 1).log() / 2 - 2,
         posterior.scale.log(),
         spreads.log().mean(-1) + 1,
