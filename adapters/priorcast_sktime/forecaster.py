@@ -141,10 +141,10 @@ class PriorcastForecaster(VersionedState, BaseForecaster):  # type: ignore[misc]
         request = self._request(fh, X)
         ahead = request.leads > 0
         points = np.empty((len(request.panel), len(ahead)))
+        if not ahead.all():  # first, so that a model that remembers has met nothing later
+            points[:, ~ahead] = self._in_sample(request, request.leads[~ahead])
         if ahead.any():
             points[:, ahead] = self._points(self._forecast(request))[:, request.leads[ahead] - 1]
-        if not ahead.all():
-            points[:, ~ahead] = self._in_sample(request, request.leads[~ahead])
         return request.layout.frame(points, request.times, request.layout.variables)
 
     def _predict_quantiles(
