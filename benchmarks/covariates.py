@@ -1,7 +1,6 @@
 """The tabular backend on the tasks with covariates: what each part adds, and what noise costs."""
 
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -14,11 +13,14 @@ from benchmarks.tables import markdown
 from benchmarks.tasks import Task, folder_tasks
 from priorcast.data.panel import Columns
 from priorcast.distributions.marginals import values_at
-from priorcast.features.timelines import Timelines
+from priorcast.features.context import Timeline
+from priorcast.features.covariate_columns import design_of
+from priorcast.features.timelines import timeline_batches
 from priorcast.frames.panels import to_panel, with_future
 from priorcast.results.forecast import DECILES
 from priorcast.runtime.parallel import in_parallel
 from priorcast.tabular.kernel import starting_settings
+from priorcast.tabular.network import ARCHITECTURE
 from priorcast.tabular.posterior import Posterior
 from priorcast.tabular.table import batch_of
 from priorcast.tabular.time_table import CONTEXT_ROWS, build_table
@@ -35,8 +37,10 @@ def run(folder: Path) -> str:
         if not task.windows[0].covariates:
             continue
         panel = with_future(to_panel(task.frame(), Columns()), task.future(), task.horizon)
-        timelines = Timelines(panel, task.horizon, None)
-        stages = np.stack(list(in_parallel(partial(_stages, timelines), range(len(panel)))), 1)
+        timelines = [
+            one for _, batch in timeline_batches(panel, task.horizon, None) for one in batch
+        ]
+        stages = np.stack(list(in_parallel(_stages, timelines)), 1)
         ablation[task.name] = [score(task, deciles)["crps"] for deciles in stages]
         noisy = _with_noise(task)
         clean = {"tabular": stages[-1], "auto": forecast_task(task, "auto").quantile_array()}
@@ -58,10 +62,10 @@ def run(folder: Path) -> str:
 
 
 @torch.no_grad()
-def _stages(timelines: Timelines, series: int) -> np.ndarray:
+def _stages(timeline: Timeline) -> np.ndarray:
     """Deciles (stages, horizon, 9) of one series. The first two stages are normal once warped."""
-    table = build_table(timelines[series], CONTEXT_ROWS).table
-    batch, network = batch_of([table], CPU), shipped_network("tabular", CPU)
+    table, _ = build_table(design_of(timeline), CONTEXT_ROWS)
+    batch, network = batch_of([table], CPU), shipped_network(ARCHITECTURE, CPU)
     quiet = torch.zeros_like(batch.context.time)
     fixed = Posterior(batch, starting_settings(batch), quiet, quiet)
     fit = network.fit(batch)

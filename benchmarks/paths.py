@@ -1,6 +1,5 @@
 """Joint paths beside independent draws, the best fixed AR(1) copula and AutoETS's paths."""
 
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -11,6 +10,7 @@ from benchmarks.accuracy import forecast_task, geometric_mean
 from benchmarks.peers import DRAWS, peer_forecast
 from benchmarks.tables import markdown
 from benchmarks.tasks import Task, suites
+from priorcast.distributions.samplers import Steps
 from priorcast.distributions.scores import (
     ensemble_covers,
     ensemble_crps,
@@ -52,8 +52,9 @@ class Scorer:
 
 def autoregressive_paths(forecast: Forecast, coefficient: float) -> np.ndarray:
     """The same marginals, tied by one coefficient in place of the learned dependence."""
-    carry = np.full(forecast.carry.shape, coefficient)
-    return replace(forecast, loadings=forecast.loadings[..., :0], carry=carry).paths(DRAWS, seed=0)
+    knots, loadings, carry = forecast.sampler.steps
+    steps = Steps(knots, loadings[..., :0], np.full(carry.shape, coefficient))
+    return Forecast.of(forecast.panel, steps, forecast.used).paths(DRAWS, seed=0)
 
 
 def best_coefficient(cases: list[tuple[Forecast, Scorer]]) -> float:

@@ -13,10 +13,11 @@ from scipy.stats import norm
 
 from benchmarks.tables import markdown
 from priorcast.data.cycles import NO_CALENDAR, seasonal_features
-from priorcast.features.context import Context
-from priorcast.features.covariate_columns import Timeline
+from priorcast.features.context import Context, Timeline
+from priorcast.features.covariate_columns import design_of
 from priorcast.ruler import linear_posterior
 from priorcast.runtime.parallel import in_parallel
+from priorcast.tabular.network import ARCHITECTURE
 from priorcast.tabular.table import Table, batch_of
 from priorcast.tabular.time_table import build_table
 from priorcast.weights import shipped_network
@@ -45,8 +46,8 @@ def _seasonal_rows(rng: np.random.Generator, size: int):
 def _seasonal_forecast(rng: np.random.Generator, size: int):
     def table(y: np.ndarray) -> Table:
         context = Context(y, np.zeros(1), NO_CALENDAR.step_seconds, (PERIOD,), False, -np.inf)
-        timeline = Timeline(context, None, (), np.zeros((size + HORIZON, 0)), HORIZON)
-        return build_table(timeline, size).table
+        timeline = Timeline(context, 0, HORIZON, None, (), np.zeros((size + HORIZON, 0)))
+        return build_table(design_of(timeline), size)[0]
 
     return seasonal_features(np.arange(size + HORIZON), [PERIOD], 24), table
 
@@ -79,7 +80,7 @@ def _gap(problem: Problem, size: int, seed: int) -> float:
     )
     truth = y[size:]
 
-    batch, network = batch_of([make_table(y[:size])], CPU), shipped_network("tabular", CPU)
+    batch, network = batch_of([make_table(y[:size])], CPU), shipped_network(ARCHITECTURE, CPU)
     fit = network.fit(batch)
     warp = batch.warps[0].pick(int(fit.posterior.warp))
     warped = torch.from_numpy(warp.forward(truth)).float()

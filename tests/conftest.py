@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from priorcast import cli
+from priorcast.cli.main import main
 
 
 class Run(NamedTuple):
@@ -40,7 +40,7 @@ def run_cli(capsys, monkeypatch, tmp_path):
     def run(*arguments, stdin=b""):
         monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(stdin)))
         try:
-            status = cli.main([str(argument) for argument in arguments])
+            status = main([str(argument) for argument in arguments])
         except SystemExit as stop:
             status = stop.code
         return Run(status, *capsys.readouterr())

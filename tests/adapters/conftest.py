@@ -11,6 +11,7 @@ class Recorder:
     """A model that keeps every panel it is shown."""
 
     name = "recorder"
+    independent_series = True
 
     def __init__(self):
         self.panels = []
@@ -20,7 +21,7 @@ class Recorder:
 
     def predict(self, panel, h, advance=None):
         self.panels.append(panel)
-        return SeriesPFN().predict_from_history(panel, h, advance)
+        return SeriesPFN().predict(panel.without_covariates(), h, advance)
 
 
 @pytest.fixture

@@ -49,7 +49,7 @@ def test_categories_can_be_issued(random_walk):
         (lambda rows: rows.assign(unique_id="z"), "no row for any series"),
         (lambda rows: pd.concat([rows, rows[:1]]), "two rows for"),
         (lambda rows: rows[rows["issued_at"] == 7], "no forecast of 'heat' that was issued by"),
-        (lambda rows: rows.assign(issued_at=rows["issued_at"] + 0.5), "not whole numbers"),
+        (lambda rows: rows.assign(issued_at=rows["issued_at"] + 0.5), "'issued_at'.*integers.*1.5"),
         (lambda rows: rows.assign(heat="hot"), "'hot' in column 'heat'"),
     ],
 )

@@ -113,7 +113,7 @@ def test_a_window_is_the_forecast_that_could_have_been_made_then(model):
     pd.testing.assert_frame_equal(later[then.columns], then, rtol=1e-5)
 
 
-def test_a_backend_from_outside_gets_one_window_with_its_own_category_codes():
+def test_a_backend_from_outside_gets_only_the_categories_met_by_its_cutoff():
     from priorcast import SeriesPFN
 
     class Recording(SeriesPFN):
@@ -125,6 +125,7 @@ def test_a_backend_from_outside_gets_one_window_with_its_own_category_codes():
     events = ["x", "x", "x", "x", "w", "w", "y", "z", "z", "z", "z", "x"]
     data = pd.DataFrame({"unique_id": [*"aaaaaabbbbbb"], "ds": [*range(6)] * 2, "y": 1.0})
     backtest(data.assign(event=events), 2, 1, models=[Recording()], known=["event"])
-    assert [panel.past.ravel().tolist() for panel in panels] == [[0, 0, 0, 0], [0, 1, 1, 1]]
-    assert [len(panel.covariates[0].categories) for panel in panels] == [1, 2]
-    np.testing.assert_array_equal([p.future.ravel() for p in panels], [[np.nan] * 2, [1, np.nan]])
+    (panel,) = panels
+    assert panel.past.ravel().tolist() == [0, 0, 0, 0, 1, 2, 2, 2]
+    assert panel.covariates[0].categories == ("x", "y", "z")
+    np.testing.assert_array_equal(panel.future[..., 0], [[np.nan] * 2, [2, 0]])

@@ -1,8 +1,12 @@
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pytest
 
 from priorcast import Threshold, backtest
+from priorcast.backends import architecture_of
+from priorcast.runtime.tensor_files import read_tensors, write_tensors
 
 
 @pytest.fixture
@@ -75,3 +79,26 @@ def test_cutoffs_are_read_as_the_files_times_are(sales, run):
 )
 def test_an_impossible_request_is_one_line_that_names_its_cause(sales, run, words, cause):
     assert cause in run(f"sales.csv --h 4 {words}").error
+
+
+TINY_TABULAR = Path(__file__).parents[1] / "stored" / "format_1" / "tabular.safetensors"
+
+
+@pytest.mark.parametrize("models", [["series"], ["series", "seasonal_naive"], ["seasonal_naive"]])
+def test_weights_that_no_chosen_model_uses_are_refused(sales, run_cli, models):
+    run = run_cli("backtest", "sales.csv", "--h", 4, "--models", *models, "--weights", TINY_TABULAR)
+    assert "holds tabular weights" in run.error
+
+
+def test_weights_change_only_the_models_that_use_them(sales, run_cli):
+    command = ["backtest", "sales.csv", "--h", 4, "--models", "series", "tabular"]
+    own, shipped = run_cli(*command, "--weights", TINY_TABULAR).table, run_cli(*command).table
+    assert (own["crps"] == shipped["crps"]).tolist() == [True, False]
+
+
+@pytest.mark.parametrize("backend", ["series", "tabular"])
+def test_weights_from_a_later_release_ask_for_an_upgrade(sales, run, backend):
+    form, shipped = architecture_of(backend).format, architecture_of(backend).shipped
+    *_, tensors, details = read_tensors(shipped, form)
+    write_tensors(Path("later"), form._replace(version=form.version + 1), tensors, details)
+    assert "Upgrade priorcast" in run("sales.csv --h 4 --weights later").error

@@ -3,11 +3,10 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-import torch
 from numpy.testing import assert_allclose
 
 import priorcast
-from priorcast.weights import load_network, save_network, shipped_weights
+from priorcast.backends import architecture_of
 
 NAMES = {"id_col": "store", "time_col": "date", "target_col": "sales"}
 EXAMPLE = Path(__file__).parents[2] / "examples" / "co2.csv"
@@ -88,9 +87,10 @@ def test_options_mean_what_they_do_in_python(run_cli, sales, options, keywords, 
 
 @pytest.mark.parametrize(("backend", "other"), [("series", "tabular"), ("tabular", "series")])
 def test_weights_go_to_the_backend_they_were_trained_for(run_cli, sales, backend, other):
-    network = load_network(shipped_weights(backend), backend, torch.device("cpu"))
+    architecture = architecture_of(backend)
+    network = architecture.load(architecture.shipped)
     network.load_state_dict({k: 0.9 * v for k, v in network.state_dict().items()}, assign=True)
-    save_network(Path("own.safetensors"), backend, network, {})
+    architecture.save(Path("own.safetensors"), network, {})
     command = ["forecast", "sales.csv", "--h", 2, "--model"]
     own = run_cli(*command, backend, "--weights", "own.safetensors").table
     assert not own.equals(run_cli(*command, backend).table)

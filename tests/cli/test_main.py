@@ -4,14 +4,14 @@ import sys
 
 import pytest
 
-from priorcast import cli
+from priorcast.cli.main import COMMANDS
 
 LIST_HEAVY_IMPORTS = """
 import sys
-from priorcast import cli
+from priorcast.cli.main import main
 for arguments in [["--help"], ["forecast", "-", "--h", "0"], *([c, "-h"] for c in sys.argv[1:])]:
     try:
-        cli.main(arguments)
+        main(arguments)
     except SystemExit:
         pass
 print("imported:", sorted({"torch", "pandas", "numpy"} & set(sys.modules)))
@@ -19,7 +19,7 @@ print("imported:", sorted({"torch", "pandas", "numpy"} & set(sys.modules)))
 
 
 def test_help_and_argument_errors_import_nothing_heavy():
-    names = [command.__name__.rpartition(".")[2] for command in cli.COMMANDS]
+    names = [command.__name__.rpartition(".")[2] for command in COMMANDS]
     command = [sys.executable, "-c", LIST_HEAVY_IMPORTS, *names]
     printed = subprocess.run(command, capture_output=True, text=True, check=True).stdout
     assert all(f"usage: priorcast {name}" in printed for name in names)

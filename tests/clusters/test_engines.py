@@ -37,7 +37,7 @@ def test_a_worker_loads_weights_once_and_gives_many_series_one_core(cluster, sal
             from priorcast import weights
             from priorcast.runtime import parallel
 
-            result = self.predict_from_history(panel, h)
+            result = super().predict(panel.without_covariates(), h)
             threads = set(parallel.in_parallel(lambda _: threading.get_ident(), range(8)))
             facts = weights.shipped_network.cache_info().misses, parallel.cores(), len(panel)
             with (tmp_path / str(os.getpid())).open("a") as log:

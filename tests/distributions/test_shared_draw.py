@@ -55,8 +55,8 @@ def test_steps_are_tied_in_a_random_walk_and_free_in_noise(model, h):
     noise = np.random.default_rng(3).normal(size=(8, 250))
 
     def mean_correlation(values):
-        fc = priorcast.forecast(panel_of(values), h, model=model)
-        return np.mean([correlation(*ties) for ties in zip(fc.loadings, fc.carry, strict=True)], 0)
+        _, loadings, carry = priorcast.forecast(panel_of(values), h, model=model).sampler.steps
+        return np.mean([correlation(*ties) for ties in zip(loadings, carry, strict=True)], 0)
 
     walk = mean_correlation(noise.cumsum(1))
     for early, late in [(1, 2), (4, 5), (3, 12), (h - 1, h)]:

@@ -71,3 +71,11 @@ def test_future_may_be_of_another_kind(frame):
 def test_a_lazy_frame_is_to_be_collected(frame):
     with pytest.raises(priorcast.InputError, match="Collect it first"):
         priorcast.forecast(frame.lazy(), 1)
+
+
+def test_the_forecast_under_each_scenario_is_of_the_kind_that_went_in(frame, native):
+    plan = pl.DataFrame({"unique_id": [1, 2], "ds": ["2024-01-31"] * 2})
+    plans = priorcast.Scenarios([plan.with_columns(price=price) for price in (1.0, 2.0)])
+    forecast = priorcast.forecast(native(frame.with_columns(price=1.0)), 1, plans)
+    kinds = [type(one.to_frame()) for one in (forecast, *forecast.scenarios)]
+    assert kinds == [type(native(frame))] * 3

@@ -10,6 +10,7 @@ from scipy.stats import norm
 from priorcast import Forecast, InputError, Threshold, limits
 from priorcast.data.panel import Columns
 from priorcast.distributions.marginals import KNOT_SCORES
+from priorcast.distributions.samplers import Steps
 from priorcast.frames.panels import to_panel, with_future
 from priorcast.results import questions
 
@@ -23,7 +24,7 @@ def normal(h=4, correlation=0.5, times=DAYS, value=-0.5, means=MEANS):
     panel, shape = with_future(to_panel(data, Columns()), None, h), (len(means), h)
     knots = np.array([np.tile(mean + KNOT_SCORES, (h, 1)) for mean in means.values()])
     loadings = np.full((*shape, 1), np.sqrt(correlation))
-    return Forecast(panel, knots, loadings, np.zeros(shape), np.full(len(means), "exact"))
+    return Forecast.of(panel, Steps(knots, loadings, np.zeros(shape)), "exact")
 
 
 def test_frames_continue_the_times_and_hold_the_quantiles():
@@ -83,8 +84,8 @@ def test_the_peak_of_independent_steps_has_its_closed_form_and_its_likeliest_tim
     forecast = normal(correlation=0)
     peak = forecast.peak([0.5], draws=20_000)
     np.testing.assert_allclose(peak["0.5"], norm.ppf(0.5**0.25, [10, 20]), atol=0.03)
-    forecast.knots[0, 2] += 1
-    forecast.knots[1, 0] += 1
+    forecast.sampler.steps.knots[0, 2] += 1
+    forecast.sampler.steps.knots[1, 0] += 1
     assert forecast.peak()["ds"].tolist() == list(pd.to_datetime(["2024-02-01", "2024-01-30"]))
 
 

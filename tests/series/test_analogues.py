@@ -10,9 +10,9 @@ NOISE = np.random.default_rng(0).normal(size=1500)
 
 
 def analogue_values(history, periods, lead, clock=(0.0,)):
-    """What the series was at each analogues of one step ahead; NaN where there is none."""
+    """What the series was at each analogue of one step ahead; NaN where there is none."""
     context = Context(history, np.array(clock), 3600.0, periods, False, -np.inf)
-    features = build_features([context], np.array([[lead]]), deep=True)
+    features = build_features([context], [None], np.array([[lead]]), deep=True)
     analogues = features.inputs.analogues[0, 0].astype(float)
     bend = analogues[:, 0] ** 2 / 18
     offsets = analogues[:, 0] * np.sqrt(bend + np.hypot(bend, 1))  # undoes the squashing
@@ -41,7 +41,7 @@ def test_a_yearly_cycle_gives_the_same_date_and_the_same_weekday():
     assert found[:2] == pytest.approx(history[[1500 - 365, 1500 - 364]], abs=1e-3)
 
 
-def test_analogues_followed_a_stretch_like_the_latest():
+def test_the_nearest_neighbours_followed_a_stretch_like_the_latest():
     history = 0.01 * NOISE
     for start in (100, 420, 530, 900, 1170, 1496):
         history[start : start + 6] += np.array([1, 4, 9, 5, 3, 2])[: 1500 - start]

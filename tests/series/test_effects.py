@@ -4,30 +4,39 @@ import pytest
 
 import priorcast
 from priorcast.data.panel import Columns
-from priorcast.features.timelines import Timelines
+from priorcast.distributions.samplers import Steps
+from priorcast.features.covariate_columns import LEAST_SIGNAL, design_of
+from priorcast.features.timelines import timeline_batches
 from priorcast.frames.panels import to_panel, with_future
-from priorcast.series.effects import with_effects
+from priorcast.series.effects import effects_of
 from priorcast.series.relevance import regress
 
-RNG = np.random.default_rng(0)
 HOURS = pd.date_range("2024-01-01", periods=24 * 61, freq="h")
-NOISE = RNG.normal(size=(4, len(HOURS)))
+NOISE = np.random.default_rng(0).normal(size=(4, len(HOURS)))
 
 
 def panel_of(frame, h):
     return with_future(to_panel(frame[:-h], Columns()), frame[-h:].drop(columns="y"), h)
 
 
+def design(frame, h):
+    ((_, (timeline,)),) = timeline_batches(panel_of(frame, h), h, None)
+    return design_of(timeline)
+
+
 def informed_median(frame, h):
     """The series network's own forecast, with no tabular share."""
-    model, panel = priorcast.SeriesPFN(), panel_of(frame, h)
-    forecast = model.predict_from_history(panel, h, informed=np.array([True]))
+    model, own = priorcast.SeriesPFN(), design(frame, h)
+    steps = Steps.blank(1, h, model.weights.network.size.coefficients)
+    model.fill(steps, [own.timeline], {0: own})
+    forecast = priorcast.Forecast.of(panel_of(frame, h), steps, model.name)
     return forecast.quantile_array([0.5])[0, :, 0]
 
 
 def test_the_regression_finds_what_matters_and_shrinks_the_rest():
-    columns = RNG.normal(size=(200, 30))
-    rows = np.column_stack([columns, 2 * columns[:, 0] + RNG.normal(size=200)])
+    rng = np.random.default_rng(1)
+    columns = rng.normal(size=(200, 30))
+    rows = np.column_stack([columns, 2 * columns[:, 0] + rng.normal(size=200)])
     found, covariance, freedom = regress(
         rows.T @ rows, 200.0, 1.0, np.arange(30), np.full(30, 0.004)
     )
@@ -40,14 +49,15 @@ def test_the_regression_finds_what_matters_and_shrinks_the_rest():
 
 def test_a_covariate_with_no_signal_gives_no_effects():
     frame = pd.DataFrame({"ds": HOURS, "y": NOISE[0], "x": NOISE[1]})
-    assert with_effects(Timelines(panel_of(frame, 24), 24, None)[0]).effects is None
+    assert design(frame, 24).signal < LEAST_SIGNAL
+    assert priorcast.Auto().predict(panel_of(frame, 24), 24).used.tolist() == ["series"]
 
 
 def test_a_bent_effect_is_told_apart_from_a_wandering_level_and_a_season():
     season, effect = 5 * np.sin(2 * np.pi * HOURS.hour / 24), 4 * np.maximum(NOISE[1], 0)
     y = season + effect + 0.3 * NOISE[0].cumsum() - 100
     frame = pd.DataFrame({"ds": HOURS, "y": y, "x": NOISE[1], "idle": NOISE[2]})
-    effects = with_effects(Timelines(panel_of(frame, 24), 24, None)[0]).effects
+    effects = effects_of(design(frame, 24))
     assert np.corrcoef(effects.curves[0, -200:], effect[-200:])[0, 1] > 0.99
 
 

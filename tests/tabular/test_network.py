@@ -9,6 +9,7 @@ from priorcast.distributions.marginals import KNOT_LEVELS
 from priorcast.distributions.shared_draw import correlation
 from priorcast.tabular.bar_head import BARS, Bars
 from priorcast.tabular.kernel import Settings, starting_settings
+from priorcast.tabular.network import ARCHITECTURE
 from priorcast.tabular.posterior import Posterior
 from priorcast.tabular.regression import regress
 from priorcast.tabular.table import Role, Table, batch_of
@@ -29,7 +30,7 @@ def timed_table(rows=60, queries=9, columns=3):
 
 
 def knots_of(*tables):
-    return regress(shipped_network("tabular", CPU), tables).knots[0]
+    return regress(shipped_network(ARCHITECTURE, CPU), tables).knots[0]
 
 
 def test_the_order_of_context_rows_changes_nothing():
@@ -85,7 +86,7 @@ def test_the_kernels_written_out_derivative_matches_finite_differences():
 
 
 def test_few_coefficients_keep_the_correlation_of_neighbours_over_a_long_horizon():
-    network, table = shipped_network("tabular", CPU), timed_table(queries=300)
+    network, table = shipped_network(ARCHITECTURE, CPU), timed_table(queries=300)
     long = regress(network, [table])
     kept = [*range(60), *range(300, 340)]
     exact = regress(

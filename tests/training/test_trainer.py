@@ -14,14 +14,15 @@ from scipy.stats import multivariate_normal, norm
 
 import priorcast
 from priorcast import InputError
+from priorcast.backends import architecture_of
 from priorcast.distributions.shared_draw import correlation
 from priorcast.runtime.tensor_files import read_tensors
 from priorcast.series.heads import HeadOutput
 from priorcast.training import gradients, trainer
 from priorcast.training.config import load_config, stored_config
-from priorcast.training.objectives import OBJECTIVES, TRAINING, draw_batch
+from priorcast.training.objectives import TRAINING, draw_batch, objective_of
 from priorcast.training.series.loss import _copula_loss
-from priorcast.weights import FORMATS, shipped_network, shipped_weights
+from priorcast.weights import shipped_network
 
 TINY = """
 steps = 6
@@ -38,6 +39,7 @@ counts = 0.5
 QS = 1
 """
 TINY_DEEP = "deep_layers = 1\ndeep_width = 12\ndeep_hidden = 16\ndeep_head_width = 8"
+STORED = Path(__file__).parents[1] / "stored"
 BACKENDS = {"series": priorcast.SeriesPFN, "tabular": priorcast.TabularPFN}
 
 
@@ -53,8 +55,12 @@ def recipe(tmp_path, monkeypatch, request):
 def test_the_command_improves_a_held_out_score_and_its_weights_load(
     backend, recipe, run_cli, series_frame
 ):
-    run = run_cli("train", "--backend", backend, "--config", recipe, "--steps", 40, "-o", "run")
-    before, after = map(float, re.findall(r"held-out loss .* (\S+)\n", run.err))
+    # An untrained series network gives the base forecast, which takes some steps to beat.
+    steps = 400 if backend == "series" else 40
+    run = run_cli("train", "--backend", backend, "--config", recipe, "--steps", steps, "-o", "run")
+    before, after = map(float, re.findall(r"held-out loss (\S+)", run.err))
+    assert after < before
+    before, after = map(float, re.findall(r"held-out .* (\S+)\n", run.err))  # copula, or evidence
     assert after < before
     frame = series_frame(np.sin(np.arange(40.0)))
     ours = priorcast.forecast(frame, 4, model=BACKENDS[backend](weights=run.out.strip())).to_frame()
@@ -91,7 +97,7 @@ def test_a_killed_run_resumes_to_the_same_weights(backend, recipe, tmp_path, mon
 
 def test_a_time_budget_ends_the_run(recipe, tmp_path):
     weights = trainer.train(load_config("series", recipe, steps=10**6), tmp_path / "run", 1e-9)
-    assert read_tensors(weights, FORMATS["series"])[1]["training"]["step"] == 1
+    assert read_tensors(weights, architecture_of("series").format).details["training"]["step"] == 1
 
 
 def test_never_overwrites_another_run(recipe, tmp_path):
@@ -124,7 +130,8 @@ def test_a_bad_config_is_named(text, cause, run_cli):
 
 @pytest.mark.parametrize("backend", BACKENDS)
 def test_the_shipped_weights_come_from_the_whole_shipped_recipe(backend):
-    training = read_tensors(shipped_weights(backend), FORMATS[backend])[1]["training"]
+    architecture = architecture_of(backend)
+    training = read_tensors(architecture.shipped, architecture.format).details["training"]
     config = load_config(backend)
     assert replace(stored_config(training["config"]), steps=training["step"]) == config
 
@@ -135,9 +142,9 @@ def test_the_shipped_weights_come_from_the_whole_shipped_recipe(backend):
 def test_a_stored_run_resumes_with_its_own_settings(backend, version, step, run_cli, monkeypatch):
     monkeypatch.setattr(trainer, "REPORTS", 1)
     Path("run").mkdir()
-    stored = Path(__file__).parents[1] / f"format_{version}" / f"{backend}_checkpoint.safetensors"
+    stored = STORED / f"format_{version}" / f"{backend}_checkpoint.safetensors"
     shutil.copy(stored, "run/checkpoint.safetensors")
-    before = load_file("run/checkpoint.safetensors")
+    before = architecture_of(backend).migrated(load_file("run/checkpoint.safetensors"))
     run = run_cli("train", "--backend", backend, "--steps", step + 1, "-o", "run")
     assert f"Resuming from step {step}" in run.err
     moves = [
@@ -156,8 +163,8 @@ def test_each_draw_is_used_once_a_pass_and_soon_forgotten():
 
 
 def test_merging_batches_keeps_their_mean_loss():
-    config, objective = load_config("series", tokens_per_batch=100), OBJECTIVES["series"]
-    network = shipped_network("series", torch.device("cpu"))
+    config, objective = load_config("series", tokens_per_batch=100), objective_of("series")
+    network = shipped_network(architecture_of("series"), torch.device("cpu"))
     batches = [draw_batch(config, TRAINING, 0, k) for k in range(config.batches_per_step)]
     merged = objective.merge(batches)
     assert sorted(batch.inputs.deep for batch in merged) == [False, True]
