@@ -131,7 +131,7 @@ class TimeGrid:
         steps = np.arange(origin + first, origin + last + 1)
         if self._stride and self._zone is None and not isinstance(self.dtype, pd.PeriodDtype):
             return np.asarray((anchor + steps * self._stride) // DAY_TICKS)
-        return microseconds(self.local_times(np.array([anchor]), steps)) // DAY_TICKS
+        return np.asarray(microseconds(self.local_times(np.array([anchor]), steps)) // DAY_TICKS)
 
     def clock(self, anchor: int, origin: int, first: int, last: int) -> np.ndarray:
         """Local time in steps, over the same span; just its start if it runs evenly."""
