@@ -18,9 +18,9 @@ LONGEST_GAP_PER_ROW = 10
 # So is one that cuts off a first or last row, if it passes both of these.
 LONGEST_GAP_AT_AN_END = 300
 LONGEST_GAP_PER_SPAN = 3  # times the span of the other rows
-# The time grid may hold this many empty cells, or this many for each filled one if that is more.
-EMPTY_CELLS = 50_000_000
-EMPTY_CELLS_PER_CELL = 10
+# The time grid may hold this many empty values, or this many for each filled one if that is more.
+EMPTY_VALUES = 50_000_000
+EMPTY_PER_FILLED = 10
 
 
 def whole_number(name: str, value: Any, least: int = 1, most: float = math.inf) -> int:

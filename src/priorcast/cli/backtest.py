@@ -11,7 +11,6 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from priorcast.backtesting import Backtest
-    from priorcast.results.thresholds import Threshold
 
 PASSED_ON = ("n_windows", "step_size", "gap", "max_history", "min_history", "draws", "seed")
 
@@ -52,9 +51,7 @@ def add_parser(commands: Any) -> None:
     add("--max-history", help="steps of history that models see (default: all)", **count)
     add("--min-history", help="observed values that a window needs (default: 2)", **count)
 
-    add = parser.add_argument_group(
-        "result (default: a row of marginal scores a model)"
-    ).add_argument
+    add = parser.add_argument_group("result (default: each model's marginal scores)").add_argument
     add("--by", choices=("series", "origin", "step"), help="split the scores", **many)
     add("--baseline", metavar="NAME", help="add that model, and each other's skill against it")
     add("--joint", action="store_true", help="add scores of totals, peaks and whole paths")
@@ -73,6 +70,8 @@ def run(args: Namespace) -> None:
     tables = [args.output, args.forecasts, args.skipped]
     options.check_outputs([*tables, args.report], [args.file, args.issued, args.weights])
     args.joint = args.joint or args.threshold is not None
+    if args.threshold is None and (args.below or args.running):
+        raise InputError("--below and --running need --threshold.")
     if args.joint and "step" in args.by:
         raise InputError("Joint scores judge whole paths, so they cannot be split --by step.")
     if args.report is not None and not args.report.lower().endswith((".html", ".htm")):
@@ -97,8 +96,8 @@ def _backtest(args: Namespace) -> "Backtest":
 
     from priorcast.api import backtest
     from priorcast.backtesting.issued import ISSUED_AT
+    from priorcast.results.thresholds import Threshold
 
-    threshold = _threshold(args)
     frame, keywords = options.read_data(args, future=args.issued, known=args.known)
     times = frame[keywords["time_col"]]
     if (issued := keywords.pop("future", None)) is not None:
@@ -107,21 +106,15 @@ def _backtest(args: Namespace) -> "Backtest":
         keywords["issued"] = issued
     if args.cutoffs:
         keywords["cutoffs"] = _like(times, pd.Series(args.cutoffs, name="--cutoffs"), args)
+    if args.threshold is not None:
+        keywords["threshold"] = Threshold(args.threshold, args.below, args.running)
     keywords |= {name: getattr(args, name) for name in PASSED_ON if getattr(args, name) is not None}
     names = args.models or ["auto"]
     if args.baseline or (args.report and not args.models):
         names = [*names, args.baseline or "seasonal_naive"]
     models = options.chosen_models(names, args)
     joint = args.joint or args.report is not None
-    return backtest(frame, args.h, models=models, joint=joint, threshold=threshold, **keywords)
-
-
-def _threshold(args: Namespace) -> "Threshold | None":
-    from priorcast.results.thresholds import Threshold
-
-    if args.threshold is None and (args.below or args.running):
-        raise InputError("--below and --running need --threshold.")
-    return None if args.threshold is None else Threshold(args.threshold, args.below, args.running)
+    return backtest(frame, args.h, models=models, joint=joint, **keywords)
 
 
 def _like(times: "pd.Series", column: "pd.Series", args: Namespace) -> Any:

@@ -22,7 +22,8 @@ def add_parser(commands: Any) -> None:
     options.add_network_options(parser)
 
     result = parser.add_argument_group("result (default: mean, median and intervals)")
-    result.add_argument(
+    add = result.add_argument
+    add(
         "--level",
         type=float,
         nargs="+",
@@ -33,12 +34,8 @@ def add_parser(commands: Any) -> None:
     instead = result.add_mutually_exclusive_group().add_argument
     instead("--quantiles", type=float, nargs="+", metavar="Q", help="write these quantiles instead")
     instead("--paths", type=options.whole(), metavar="N", help="write N joint sample paths instead")
-    result.add_argument(
-        "--seed", type=options.whole(0), default=0, help="of the paths (default: 0)"
-    )
-    result.add_argument(
-        "--plot", metavar="FILE", help="draw the first six series: .png, .svg or .pdf"
-    )
+    add("--seed", type=options.whole(0), default=0, help="of the paths (default: 0)")
+    add("--plot", metavar="FILE", help="draw the first six series: .png, .svg or .pdf")
     parser.set_defaults(run=run)
 
 

@@ -33,10 +33,9 @@ def whole(least: int = 1, most: int | None = None) -> Callable[[str], int]:
 
 def add_data_options(parser: ArgumentParser) -> None:
     """FILE, the horizon, the output, and how to read the file and its series."""
-    parser.add_argument(
-        "file", metavar="FILE", help="a CSV, Parquet or Excel file, or - for standard input"
-    )
-    parser.add_argument(
+    add = parser.add_argument
+    add("file", metavar="FILE", help="a CSV, Parquet or Excel file, or - for standard input")
+    add(
         "--h",
         "--horizon",
         type=whole(most=MOST_STEPS_AHEAD),
@@ -44,15 +43,13 @@ def add_data_options(parser: ArgumentParser) -> None:
         metavar="N",
         help="steps to forecast",
     )
-    parser.add_argument(
+    add(
         "-o",
         "--output",
         metavar="FILE",
         help="write a .csv, .tsv, .parquet or .xlsx file (default: CSV on standard output)",
     )
-    add = parser.add_argument_group(
-        "columns (needed only where the roles are not clear)"
-    ).add_argument
+    add = parser.add_argument_group("columns (only where the roles are not clear)").add_argument
     add("--time-col", metavar="NAME", help="the dates, or integer times")
     add("--target-col", metavar="NAME", help="the values to forecast")
     add(
@@ -63,9 +60,7 @@ def add_data_options(parser: ArgumentParser) -> None:
     )
     add("--wide", action="store_true", help="each column beside the time is a series")
 
-    add = parser.add_argument_group(
-        "spelling (needed only where the file is ambiguous)"
-    ).add_argument
+    add = parser.add_argument_group("spelling (only where the file is ambiguous)").add_argument
     add(
         "--date-order",
         choices=("dmy", "mdy", "ymd"),
@@ -114,19 +109,19 @@ def read_data(
     The keywords hold "future" if that file is given, and "known" if those names are.
     """
     from priorcast.cli.files.long_frame import Choices, future_frame, history_frame
-    from priorcast.cli.files.reading import read_table
+    from priorcast.cli.files.reading import read_source
 
     if args.file == future == "-":
         raise InputError("Standard input can hold the history or the future, not both.")
-    table = read_table(args.file, args.encoding, args.sheet)
-    ahead = None if future is None else read_table(future, args.encoding)
+    source = read_source(args.file, args.encoding, args.sheet)
+    ahead = None if future is None else read_source(future, args.encoding)
     choices = Choices(*(getattr(args, name) for name in Choices._fields))
-    covariates = [table.find(name, "--known") for name in known]
-    frame, columns = history_frame(table, choices, covariates, ahead)
+    covariates = [source.find(name, "--known") for name in known]
+    frame, columns = history_frame(source, choices, covariates, ahead)
     keywords = {f"{role}_col": name for role, name in columns._asdict().items()}
     keywords |= {name: getattr(args, name) for name in PASSED_ON}
     if ahead is not None:
-        keywords["future"] = future_frame(ahead, table, frame, columns, choices)
+        keywords["future"] = future_frame(ahead, source, frame, columns, choices)
     if known:
         keywords["known"] = covariates
     return frame, keywords

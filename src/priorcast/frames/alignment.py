@@ -91,9 +91,9 @@ def _refuse_jumps(rows: _Rows, gaps: np.ndarray, covariates: int, told: bool) ->
             limits.LONGEST_GAP_AT_AN_END, limits.LONGEST_GAP_PER_SPAN * (spans - widest)
         )
         suspect |= at_an_end & (widest > far) & (counts >= FEWEST_TO_JUDGE)
-    most_empty = max(limits.EMPTY_CELLS / (1 + covariates), limits.EMPTY_CELLS_PER_CELL * len(gaps))
+    most_empty = max(limits.EMPTY_VALUES / (1 + covariates), limits.EMPTY_PER_FILLED * len(gaps))
     if not suspect.any() and spans.sum() - len(gaps) > most_empty:
-        suspect = spans - counts > limits.EMPTY_CELLS_PER_CELL * counts
+        suspect = spans - counts > limits.EMPTY_PER_FILLED * counts
 
     def explain(series: int) -> str:
         row = starts[series] + gaps[starts[series] : ends[series]].argmax()

@@ -1,7 +1,7 @@
 import pytest
 
 from priorcast.cli.files.long_frame import Choices, history_frame
-from priorcast.cli.files.reading import read_table
+from priorcast.cli.files.reading import read_source
 
 
 @pytest.fixture
@@ -11,7 +11,7 @@ def read(tmp_path):
     def rows(content, encoding="utf-8", sheet=None, **choices):
         path = tmp_path / "data"
         path.write_bytes(content.encode() if isinstance(content, str) else content)
-        frame, columns = history_frame(read_table(str(path), encoding, sheet), Choices(**choices))
+        frame, columns = history_frame(read_source(str(path), encoding, sheet), Choices(**choices))
         frame[columns.time] = frame[columns.time].astype(str)
         frame = frame.reindex(columns=list(columns)).astype(object)
         return list(frame.where(frame.notna(), None).itertuples(index=False, name=None))

@@ -3,7 +3,7 @@ import pytest
 from numpy.testing import assert_array_equal
 
 from priorcast.cli.files.long_frame import Choices, future_frame, history_frame
-from priorcast.cli.files.reading import read_table
+from priorcast.cli.files.reading import read_source
 from priorcast.frames.panels import to_panel, with_future
 
 
@@ -14,7 +14,7 @@ def panel(tmp_path):
     def build(history, future, **choices):
         (tmp_path / "past").write_bytes(history.encode() if isinstance(history, str) else history)
         (tmp_path / "ahead").write_text(future)
-        past, ahead = (read_table(str(tmp_path / name)) for name in ("past", "ahead"))
+        past, ahead = (read_source(str(tmp_path / name)) for name in ("past", "ahead"))
         frame, columns = history_frame(past, Choices(**choices), future=ahead)
         future = future_frame(ahead, past, frame, columns, Choices(**choices))
         return with_future(to_panel(frame, columns), future, 1)

@@ -1,1 +1,1 @@
-"""The command line's files: `reading` gives a table, `long_frame` its series, `writing` results."""
+"""The command line's files: `reading` gives cells, `long_frame` its series, `writing` results."""

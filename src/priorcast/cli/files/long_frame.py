@@ -1,4 +1,4 @@
-"""From a file's table to the typed long frame that `forecast` takes."""
+"""From a file's cells to the typed long frame that `forecast` takes."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -31,45 +31,45 @@ class Choices(NamedTuple):
 
 
 def history_frame(
-    table: Source, choices: Choices, known: Sequence[str] = (), future: Source | None = None
+    source: Source, choices: Choices, known: Sequence[str] = (), future: Source | None = None
 ) -> tuple[pd.DataFrame, Columns]:
     """The frame and its main columns. A column in `known` or `future` is not taken for a target."""
     if choices.wide and (choices.id_col or choices.target_col):
         raise InputError("--wide makes each column a series, so drop --id-col and --target-col.")
-    headers = pd.Series(table.cells.columns[1:], dtype=object)
+    headers = pd.Series(source.cells.columns[1:], dtype=object)
     if choices.time_col is None and len(headers) > 2 and roles.holds_dates(headers):
-        return _melted(_transposed(table), roles.USUAL, choices, [])
-    time = roles.time_column(table, choices.time_col)
-    covariates = [n for n in table.cells.columns if n in known or (future and future.matching(n))]
+        return _melted(_transposed(source), roles.USUAL, choices, [])
+    time = roles.time_column(source, choices.time_col)
+    covariates = [n for n in source.cells.columns if n in known or (future and future.matching(n))]
     if choices.wide:
-        return _melted(table, roles.USUAL._replace(time=time), choices, covariates)
+        return _melted(source, roles.USUAL._replace(time=time), choices, covariates)
 
-    target = choices.target_col and table.find(choices.target_col, "--target-col")
-    others = [name for name in table.cells.columns if name not in (time, target)]
+    target = choices.target_col and source.find(choices.target_col, "--target-col")
+    others = [name for name in source.cells.columns if name not in (time, target)]
     series: str | None
     if choices.id_col:
-        table, series = _with_joined_ids(table, choices.id_col)
+        source, series = _with_joined_ids(source, choices.id_col)
     else:
-        series = roles.id_column(table, time, others, target is not None)
-    others = [name for name in others if name != series and name in table.cells.columns]
+        series = roles.id_column(source, time, others, target is not None)
+    others = [name for name in others if name != series and name in source.cells.columns]
     target = target or roles.target_column(
-        table, [n for n in others if n not in covariates] or others
+        source, [n for n in others if n not in covariates] or others
     )
     columns = Columns(series or roles.USUAL.id, time, target)
-    return _typed(table, columns, choices, {str(target)}), columns
+    return _typed(source, columns, choices, {str(target)}), columns
 
 
 def future_frame(
-    table: Source, past: Source, history: pd.DataFrame, columns: Columns, choices: Choices
+    source: Source, past: Source, history: pd.DataFrame, columns: Columns, choices: Choices
 ) -> pd.DataFrame:
     """Covariates known ahead, under the history's names and in its types."""
     if choices.id_col and len(choices.id_col) > 1:
-        table, _ = _with_joined_ids(table, choices.id_col)
-    spellings = {own: name for name in history.columns for own in table.matching(name)}
-    table = replace(table, cells=table.cells.rename(columns=spellings))
-    table.find(columns.time, "the history's time")
+        source, _ = _with_joined_ids(source, choices.id_col)
+    spellings = {own: name for name in history.columns for own in source.matching(name)}
+    source = replace(source, cells=source.cells.rename(columns=spellings))
+    source.find(columns.time, "the history's time")
     numeric = {name for name in spellings.values() if history[name].dtype.kind in "iufb"}
-    frame = _typed(table, columns, choices, numeric, past)
+    frame = _typed(source, columns, choices, numeric, past)
     for name in spellings.values():
         if name == columns.id or (name != columns.time and history[name].dtype.kind == "O"):
             levels = {str(level): level for level in history[name].dropna().unique()}
@@ -81,11 +81,15 @@ def future_frame(
 
 
 def _typed(
-    table: Source, columns: Columns, choices: Choices, numeric: set[str], past: Source | None = None
+    source: Source,
+    columns: Columns,
+    choices: Choices,
+    numeric: set[str],
+    past: Source | None = None,
 ) -> pd.DataFrame:
     """Parse each column. `numeric` ones must hold numbers; in a history, others may too."""
-    typed, numbers = dict(table.cells.items()), []
-    for name, column in table.cells.items():
+    typed, numbers = dict(source.cells.items()), []
+    for name, column in source.cells.items():
         if name == columns.time or not is_text(column):
             continue
         if name == columns.id:
@@ -98,9 +102,9 @@ def _typed(
             numbers.append(name)
         else:
             typed[name] = column.mask(column == "")
-    typed |= read_numbers(table, numbers, choices.decimal)
+    typed |= read_numbers(source, numbers, choices.decimal)
     typed[columns.time] = read_times(
-        table, str(columns.time), typed.get(columns.id), choices.date_order, choices.timezone, past
+        source, str(columns.time), typed.get(columns.id), choices.date_order, choices.timezone, past
     )
     return pd.DataFrame(typed)
 
@@ -116,35 +120,35 @@ def _ids(column: pd.Series) -> pd.Series:
     return column.mask(column == "")
 
 
-def _with_joined_ids(table: Source, named: Sequence[str]) -> tuple[Source, str]:
-    names = [table.find(name, "--id-col") for name in named]
+def _with_joined_ids(source: Source, named: Sequence[str]) -> tuple[Source, str]:
+    names = [source.find(name, "--id-col") for name in named]
     if len(names) == 1:
-        return table, names[0]
-    first, *rest = (table.cells[name].astype(TEXT) for name in names)
-    cells = table.cells.drop(columns=names)
+        return source, names[0]
+    first, *rest = (source.cells[name].astype(TEXT) for name in names)
+    cells = source.cells.drop(columns=names)
     cells.insert(0, ID_JOINT.join(names), first.str.cat(rest, sep=ID_JOINT))
-    return replace(table, cells=cells), ID_JOINT.join(names)
+    return replace(source, cells=cells), ID_JOINT.join(names)
 
 
-def _transposed(table: Source) -> Source:
-    """A table with a row a series and dates across the top, turned to a column a series."""
-    ids = table.cells.iloc[:, 0].astype(str)
+def _transposed(source: Source) -> Source:
+    """Cells with a row a series and dates across the top, turned to a column a series."""
+    ids = source.cells.iloc[:, 0].astype(str)
     if ids.duplicated().any():
         line = ids.duplicated().idxmax()
-        raise InputError(f"{table.name}, line {line}: series {ids[line]!r} has a second row.")
-    cells = table.cells.iloc[:, 1:].set_axis(list(ids)).T.rename_axis(roles.USUAL.time)
+        raise InputError(f"{source.name}, line {line}: series {ids[line]!r} has a second row.")
+    cells = source.cells.iloc[:, 1:].set_axis(list(ids)).T.rename_axis(roles.USUAL.time)
     cells = cells.reset_index().set_axis(range(2, len(cells) + 2))
-    return replace(table, name=f"{table.name} (transposed)", cells=cells)
+    return replace(source, name=f"{source.name} (transposed)", cells=cells)
 
 
 def _melted(
-    table: Source, columns: Columns, choices: Choices, covariates: list[str]
+    source: Source, columns: Columns, choices: Choices, covariates: list[str]
 ) -> tuple[pd.DataFrame, Columns]:
     shared = list(dict.fromkeys([str(columns.time), *covariates]))
-    names = [name for name in table.cells.columns if name not in shared]
+    names = [name for name in source.cells.columns if name not in shared]
     if not names:
-        raise InputError(f"{table.name} has no column of values beside {columns.time!r}.")
-    wide = _typed(table, columns._replace(id=None), choices, set(names))
+        raise InputError(f"{source.name} has no column of values beside {columns.time!r}.")
+    wide = _typed(source, columns._replace(id=None), choices, set(names))
     frame = wide[shared].iloc[np.tile(np.arange(len(wide)), len(names))].copy()
     frame[columns.id] = pd.Index(names).repeat(len(wide))
     frame[columns.target] = wide[names].to_numpy().ravel(order="F")

@@ -32,9 +32,9 @@ def holds_numbers(column: pd.Series) -> bool:
     return len(sample) > 0 and fits.mean() > 0.5 and not sample.str.fullmatch(r"0\d+").all()
 
 
-def read_numbers(table: Source, names: list[str], decimal: str | None) -> dict[str, pd.Series]:
+def read_numbers(source: Source, names: list[str], decimal: str | None) -> dict[str, pd.Series]:
     """The columns `names` as floats. All of them are evidence for the file's decimal mark."""
-    columns = {name: table.cells[name] for name in names}
+    columns = {name: source.cells[name] for name in names}
     texts = {name: _bare(c[~is_blank(c)].astype(TEXT)) for name, c in columns.items() if is_text(c)}
     fits = {name: {mark: _fits(text, mark) for mark in MARKS} for name, text in texts.items()}
     misfits = {mark: sum((~fit[mark]).sum() for fit in fits.values()) for mark in MARKS}
@@ -44,22 +44,22 @@ def read_numbers(table: Source, names: list[str], decimal: str | None) -> dict[s
         if not fits[name][mark].all():
             line = text.index[fits[name][mark].argmin()]
             raise InputError(
-                f"{_cell(table, name, line)} is not a number with a decimal {mark}. "
+                f"{_cell(source, name, line)} is not a number with a decimal {mark}. "
                 "Correct it or leave it empty."
             )
         if decimal is None and own["point"] == own["comma"]:
-            marked = text.str.contains("," if table.point_is_decimal else "[.,]")
+            marked = text.str.contains("," if source.point_is_decimal else "[.,]")
             if marked.any():
                 raise InputError(
-                    f"{_cell(table, name, marked.idxmax())} is ambiguous: its mark could stand "
+                    f"{_cell(source, name, marked.idxmax())} is ambiguous: its mark could stand "
                     "for thousands or decimals. Pass --decimal point or --decimal comma."
                 )
-        columns[name] = _floats(text, mark).reindex(table.cells.index)
+        columns[name] = _floats(text, mark).reindex(source.cells.index)
     return columns
 
 
-def _cell(table: Source, name: str, line: int) -> str:
-    return f"{table.name}, line {line}: {table.cells[name][line]!r} in column {name!r}"
+def _cell(source: Source, name: str, line: int) -> str:
+    return f"{source.name}, line {line}: {source.cells[name][line]!r} in column {name!r}"
 
 
 def _bare(text: pd.Series) -> pd.Series:

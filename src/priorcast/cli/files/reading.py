@@ -1,4 +1,4 @@
-"""From a CSV, Excel or Parquet file to a table with a header."""
+"""From a CSV, Excel or Parquet file to a `Source`: its cells, under their header."""
 
 import csv
 import io
@@ -56,11 +56,11 @@ def listed(names: list[str]) -> str:
     return ", ".join(map(repr, names[:12])) + (", ..." if len(names) > 12 else "")
 
 
-def read_table(source: str, encoding: str = "utf-8", sheet: str | None = None) -> Source:
+def read_source(file: str, encoding: str = "utf-8", sheet: str | None = None) -> Source:
     """Read a file, or standard input for "-". Its first bytes tell the format, not its name."""
-    name = "Standard input" if source == "-" else source
+    name = "Standard input" if file == "-" else file
     try:
-        content = sys.stdin.buffer.read() if source == "-" else Path(source).read_bytes()
+        content = sys.stdin.buffer.read() if file == "-" else Path(file).read_bytes()
     except OSError as error:
         raise InputError(f"Cannot read {name}: {error.strerror}.") from error
     if content.startswith(b"PAR1"):

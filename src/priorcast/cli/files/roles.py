@@ -21,27 +21,27 @@ def holds_dates(column: pd.Series) -> bool:
     return 2 * sum(bool(DATE.fullmatch(cell)) for cell in sample) > len(sample)
 
 
-def time_column(table: Source, named: str | None) -> str:
+def time_column(source: Source, named: str | None) -> str:
     if named is not None:
-        return table.find(named, "--time-col")
-    names = list(table.cells.columns)
-    dated = table.matching(USUAL.time) or [n for n in names if holds_dates(table.cells[n])]
+        return source.find(named, "--time-col")
+    names = list(source.cells.columns)
+    dated = source.matching(USUAL.time) or [n for n in names if holds_dates(source.cells[n])]
     found = [name for name in dated or names if folded(name) in TIME_NAMES] or dated
     if len(found) != 1:
         raise InputError(
-            f"Cannot tell which column of {table.name} holds the time: "
+            f"Cannot tell which column of {source.name} holds the time: "
             f"{listed(found or names)}. Name it with --time-col."
         )
     return found[0]
 
 
-def id_column(table: Source, time: str, others: list[str], has_target: bool) -> str | None:
+def id_column(source: Source, time: str, others: list[str], has_target: bool) -> str | None:
     """The one of `others` that tells apart the rows of one time; None for a single series."""
-    if usual := [name for name in table.matching(USUAL.id) if name in others]:
+    if usual := [name for name in source.matching(USUAL.id) if name in others]:
         return usual[0]
     if len(others) < 2 - has_target:
         return None
-    cells = table.cells
+    cells = source.cells
     times = pd.factorize(cells[time], use_na_sentinel=False)[0]
     repeats = len(cells) - times.max() - 1
     labels = [name for name in others if cells[name].dtype.kind not in "fb"]
@@ -62,23 +62,23 @@ def id_column(table: Source, time: str, others: list[str], has_target: bool) -> 
     found = found or [name for name in labels if separates(name)]
     if len(found) != 1:
         raise InputError(
-            f"Times repeat in column {time!r} of {table.name}. Name the column that tells the "
+            f"Times repeat in column {time!r} of {source.name}. Name the column that tells the "
             f"series apart with --id-col, twice if it takes two: {listed(found or others)}."
         )
     return found[0]
 
 
-def target_column(table: Source, others: list[str]) -> str:
-    found = [name for name in table.matching(USUAL.target) if name in others]
-    found = found or [name for name in others if holds_numbers(table.cells[name])] or others
+def target_column(source: Source, others: list[str]) -> str:
+    found = [name for name in source.matching(USUAL.target) if name in others]
+    found = found or [name for name in others if holds_numbers(source.cells[name])] or others
     if not found:
         raise InputError(
-            f"{table.name} needs a column of times and one of values; "
-            f"it has {listed(list(table.cells.columns))}."
+            f"{source.name} needs a column of times and one of values; "
+            f"it has {listed(list(source.cells.columns))}."
         )
     if len(found) > 1:
         raise InputError(
-            f"Cannot tell which column of {table.name} to forecast: {listed(found)}. "
+            f"Cannot tell which column of {source.name} to forecast: {listed(found)}. "
             "Name it with --target-col, or pass --wide if each is a series."
         )
     return found[0]

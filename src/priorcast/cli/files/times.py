@@ -17,7 +17,7 @@ CALENDAR_NAMES = ("date", "datetime", "timestamp", "day", "week", "month", "quar
 
 
 def read_times(
-    table: Source,
+    source: Source,
     name: str,
     ids: pd.Series | None,
     date_order: str | None,
@@ -27,20 +27,20 @@ def read_times(
     """The column `name` as times. The history, `past`, may settle a future's day and month."""
     if zone is not None and zone not in available_timezones():
         raise InputError(f"--timezone {zone} is not a zone such as Europe/Berlin.")
-    column = table.cells[name]
+    column = source.cells[name]
     if (blank := column.isna() | (column == "")).any():
-        raise InputError(f"{table.name}, line {blank.idxmax()}: no time in column {name!r}.")
+        raise InputError(f"{source.name}, line {blank.idxmax()}: no time in column {name!r}.")
     if is_text(column) and column.str.fullmatch(r"-?\d{1,15}(?:\.\d+)?").all():
-        column = _from_numbers(column.astype("float64[pyarrow]").astype(float), table.name)
+        column = _from_numbers(column.astype("float64[pyarrow]").astype(float), source.name)
     elif column.dtype.kind in "iu":
-        column = _from_numbers(column, table.name)
+        column = _from_numbers(column, source.name)
     if is_text(column):
         text = column
         if past is not None and is_text(past.cells[name]):
             text = pd.concat([column, past.cells[name].drop_duplicates()])
         dates = parse_dates(text, date_order, zone)[: len(column)]
         column = pd.Series(dates, column.index, name=name)
-    return column if zone is None else _in_zone(column, ids, zone, table.name)
+    return column if zone is None else _in_zone(column, ids, zone, source.name)
 
 
 def _from_numbers(column: pd.Series, file: str) -> pd.Series:
