@@ -84,9 +84,8 @@ def _forecast(
     panels, failures = with_failures(build, df, data.columns.id, data.on_error)
     with progress_bar(sum(map(len, panels)), "Forecasting", progress) as bar:
         forecasts = [model.predict(one, h, bar.update) for one in panels]
-    forecasts = [
-        replace(one, kind=kind_of(df, data.columns), failures=failures) for one in forecasts
-    ]
+    kind = kind_of(df, data.columns)
+    forecasts = [replace(one, kind=kind, failures=failures) for one in forecasts]
     return mix(forecasts, future.weights) if isinstance(future, Scenarios) else forecasts[0]
 
 
@@ -150,8 +149,9 @@ def backtest(
         h, n_windows, step_size, models, known, cutoffs, gap, max_history, min_history,
         issued, joint, threshold, draws, seed, progress,
     )  # fmt: skip
-    run = backtest_on_cluster if engine_name(df) else run_backtest
-    return cast(Backtest, run(df, data, options))
+    if engine_name(df):
+        return cast(Backtest, backtest_on_cluster(df, data, options))
+    return Backtest(run_backtest(df, data, options), kind_of(df, data.columns))
 
 
 def time_table(

@@ -6,7 +6,6 @@ What lies after an origin goes to the scores, and what lies before it to the mod
 import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -34,9 +33,6 @@ class NothingToScore(InputError):
         super().__init__(f"No window can be scored. {_first_reasons(skipped)}")
         self.skipped = skipped
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        return InputError, self.args
-
 
 @dataclass(frozen=True)
 class Experiment:
@@ -53,6 +49,11 @@ class Experiment:
     seed: int
     progress: bool
     issued: dict[int, np.ndarray] = field(default_factory=dict)  # as from `latest_issued`
+
+    @property
+    def reach(self) -> int:
+        """The steps that are forecast, scored or not."""
+        return self.gap + self.h
 
     @property
     def leads(self) -> np.ndarray:
@@ -85,7 +86,7 @@ class Experiment:
         backends = [one for one in self.predictors.values() if isinstance(one, BackendPredictor)]
         mix, cuts = all(is_independent(one.model) for one in backends), self.origins
         for windows, seen, truth in cut_in_batches(
-            self.panel, cuts.series, cuts.visible, self.gap + self.h, mix, self.max_history
+            self.panel, cuts.series, cuts.visible, self.reach, mix, self.max_history
         ):
             covariates = list(seen.covariates)
             for k, values in self.issued.items():
@@ -100,9 +101,7 @@ class Experiment:
         """The model's predictions for the scored steps of one batch."""
         # A seed for each origin, or all windows of a series would share their sampling error.
         seeds = [(self.seed << 32) + visible for visible in self.origins.visible[windows].tolist()]
-        for outcome in self.predictors[model].predict(
-            seen, self.gap + self.h, draws, seeds, advance
-        ):
+        for outcome in self.predictors[model].predict(seen, self.reach, draws, seeds, advance):
             if isinstance(outcome, Prediction) and self.gap:
                 quantiles, paths = outcome
                 paths = None if paths is None else paths[:, self.gap :]

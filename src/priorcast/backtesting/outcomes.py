@@ -31,12 +31,13 @@ class Outcomes:
 
 def run_experiment(experiment: Experiment, joint: bool) -> tuple[Outcomes, ModelFailures]:
     """Forecast every window with every model, and with `joint` score their paths."""
-    models, count = list(experiment.predictors), len(experiment.origins)
+    models, origins, h = list(experiment.predictors), experiment.origins, experiment.h
+    count = len(origins)
     outcomes = Outcomes(
-        truth=np.empty((count, experiment.h)),
+        truth=np.empty((count, h)),
         scale=np.empty(count),
         counts=np.empty(count, bool),
-        quantiles=np.empty((len(models), count, experiment.h, len(KNOT_LEVELS))),
+        quantiles=np.empty((len(models), count, h, len(KNOT_LEVELS))),
         joint=np.full((len(models), count, len(PATH_KINDS), len(JOINT_SCORES)), np.nan),
     )
     failures: ModelFailures = {}
@@ -50,10 +51,8 @@ def run_experiment(experiment: Experiment, joint: bool) -> tuple[Outcomes, Model
             outcomes.truth[windows], outcomes.counts[windows] = truth, seen.support()[2]
             outcomes.scale[windows] = [experiment.scale(history) for history in histories]
             for m, model in enumerate(models):
-                for i, outcome in enumerate(
-                    experiment.predict(model, windows, seen, draws, bar.update)
-                ):
-                    window = windows[i]
+                answers = experiment.predict(model, windows, seen, draws, bar.update)
+                for i, (window, outcome) in enumerate(zip(windows, answers, strict=True)):
                     if isinstance(outcome, Exception):
                         # A traceback holds its batch alive, so only the first is kept.
                         error = outcome.with_traceback(None) if failures else outcome
@@ -62,13 +61,8 @@ def run_experiment(experiment: Experiment, joint: bool) -> tuple[Outcomes, Model
                     outcomes.quantiles[m, window] = outcome.quantiles
                     if not joint:
                         continue
-                    series, visible = (
-                        experiment.origins.series[window],
-                        experiment.origins.visible[window],
-                    )
-                    level = (
-                        _recent_peak(histories[i], experiment.h) if given is None else given[series]
-                    )
+                    series, visible = origins.series[window], origins.visible[window]
+                    level = _recent_peak(histories[i], h) if given is None else given[series]
                     rng = series_generator(experiment.seed, (str(seen.ids[i]), int(visible)))
                     outcomes.joint[m, window] = score_paths(
                         outcome, truth[i], outcomes.scale[window], threshold, level, draws, rng

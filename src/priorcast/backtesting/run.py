@@ -1,4 +1,4 @@
-"""One local backtest: a frame in, a `Backtest` out."""
+"""One local backtest: a frame in, an `Evaluation` out."""
 
 from dataclasses import replace
 from typing import Any, NamedTuple
@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from priorcast.backtesting.evaluation import Evaluation, refuse_clashing_names
 from priorcast.backtesting.experiment import Experiment, skipped_frame, warn_of_skipped
 from priorcast.backtesting.issued import latest_issued
 from priorcast.backtesting.models import resolve_predictors
@@ -17,11 +18,10 @@ from priorcast.backtesting.origins import (
     reasons_to_skip,
 )
 from priorcast.backtesting.outcomes import run_experiment
-from priorcast.backtesting.result import Backtest, refuse_clashing_names
 from priorcast.backtesting.seasonal_naive import usual_season
 from priorcast.errors import InputError
 from priorcast.frames.failures import with_failures
-from priorcast.frames.kinds import Frame, kind_of, to_pandas
+from priorcast.frames.kinds import Frame, to_pandas
 from priorcast.frames.panels import DataOptions
 from priorcast.limits import MOST_STEPS_AHEAD, checked_horizon, whole_number
 from priorcast.results.thresholds import as_threshold
@@ -51,7 +51,7 @@ class BacktestOptions(NamedTuple):
 
 def run_backtest(
     df: Frame, data: DataOptions, options: BacktestOptions, whole: Extent | None = None
-) -> Backtest:
+) -> Evaluation:
     """`whole` is the extent of all the data, where `df` is one worker's part of it."""
     h, gap = checked_horizon(options.h), whole_number("gap", options.gap, least=0)
     reach = whole_number("h + gap", h + gap, most=MOST_STEPS_AHEAD)
@@ -90,9 +90,8 @@ def run_backtest(
         progress=options.progress,
     )
     if options.issued is not None:
-        issued = latest_issued(
-            to_pandas(options.issued, "issued"), panel, experiment.origins, reach
-        )
+        rows = to_pandas(options.issued, "issued")
+        issued = latest_issued(rows, panel, experiment.origins, reach)
         experiment = replace(experiment, issued=issued)
 
     joint = options.joint or options.threshold is not None
@@ -100,5 +99,5 @@ def run_backtest(
     skipped = skipped_frame(panel, origins, reasons, {usable[w]: f for w, f in failures.items()})
     if whole is None:
         warn_of_skipped(skipped, len(origins))
-    kept, kind = ~np.isin(np.arange(len(usable)), list(failures)), kind_of(df, data.columns)
-    return Backtest(experiment.take(kept), outcomes.take(kept), skipped, joint, kind, bad_series)
+    kept = ~np.isin(np.arange(len(usable)), list(failures))
+    return Evaluation(experiment.take(kept), outcomes.take(kept), skipped, joint, bad_series)

@@ -1,17 +1,16 @@
-"""`ClusterBacktest`: a `Backtest` for each part, read as one."""
+"""`ClusterBacktest`: an `Evaluation` for each part, read as one."""
 
 from collections.abc import Callable
 from dataclasses import replace
 from functools import cached_property
-from operator import attrgetter, methodcaller
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
+from priorcast.backtesting.evaluation import By, Evaluation, marginal_scores
 from priorcast.backtesting.experiment import NothingToScore, warn_of_skipped
 from priorcast.backtesting.origins import Extent, Origins, extent_of
-from priorcast.backtesting.result import Backtest, By, marginal_scores
 from priorcast.backtesting.run import BacktestOptions, run_backtest
 from priorcast.clusters.job import Job, local_only, run_job
 from priorcast.clusters.parts import Parts
@@ -26,7 +25,7 @@ SHARED_KEYS = ("model", "paths", "cutoff", "step")  # of the rows that several p
 class Note(NamedTuple):
     scored: int  # windows
     skipped: pd.DataFrame
-    specimen: Backtest | None
+    specimen: Evaluation | None
 
 
 class ClusterBacktest:
@@ -35,7 +34,7 @@ class ClusterBacktest:
     The methods are those of `Backtest`, and give frames of the same engine, in no fixed order.
     """
 
-    def __init__(self, job: Job, specimen: Backtest, skipped: pd.DataFrame) -> None:
+    def __init__(self, job: Job, specimen: Evaluation, skipped: pd.DataFrame) -> None:
         self._job, self._specimen, self._skipped = job, specimen, skipped
         self.models, self.failures = specimen.models, job.failures
 
@@ -47,23 +46,23 @@ class ClusterBacktest:
 
     @cached_property
     def forecasts(self) -> Frame:
-        return self._job.frame(attrgetter("forecasts"), self._specimen)
+        return self._job.frame(Evaluation.forecasts, self._specimen)
 
     @cached_property
     def skipped(self) -> Frame:
         return self._job.distribute(self._skipped.astype({"reason": "string"}))
 
     def pit(self) -> Frame:
-        return self._job.frame(methodcaller("pit"), self._specimen)
+        return self._job.frame(Evaluation.pit, self._specimen)
 
     def scores(self, by: By = (), level: float = 80) -> Frame:
-        return self._means(lambda part, how: part.step_table(how, by, level), marginal_scores)
+        return self._means(lambda part, how: part.step_scores(by, level, how), marginal_scores)
 
     def joint_scores(self, by: By = ()) -> Frame:
-        return self._means(lambda part, how: part.joint_table(how, by))
+        return self._means(lambda part, how: part.joint_scores(by, how))
 
     def calibration(self, by: By = ()) -> Frame:
-        return self._means(lambda part, how: part.calibration_table(how, by))
+        return self._means(lambda part, how: part.calibration(by, how))
 
     skill = local_only("skill", "Compare the models' scores(), or collect scores('series').")
     report = local_only("report", FEW_SERIES)
@@ -73,7 +72,7 @@ class ClusterBacktest:
 
     def _means(
         self,
-        table: Callable[[Backtest, str], pd.DataFrame],
+        table: Callable[[Evaluation, str], pd.DataFrame],
         finish: Callable[[pd.DataFrame], pd.DataFrame] = pd.DataFrame,
     ) -> Frame:
         """A series' rows are whole within its part. Others are pooled from sums and counts."""
@@ -99,7 +98,7 @@ def backtest_on_cluster(df: Frame, data: DataOptions, options: BacktestOptions) 
     def measure(history: pd.DataFrame, _: Any) -> tuple[None, Extent]:
         return None, extent_of(to_panel(history, columns, local.freq))
 
-    def work(history: pd.DataFrame, _: Any) -> tuple[Backtest | None, Note]:
+    def work(history: pd.DataFrame, _: Any) -> tuple[Evaluation | None, Note]:
         try:
             result = run_backtest(history, local, options._replace(progress=False), whole)
         except NothingToScore as error:
@@ -117,10 +116,10 @@ def backtest_on_cluster(df: Frame, data: DataOptions, options: BacktestOptions) 
     return ClusterBacktest(job, specimens[0], skipped)
 
 
-def _first_window(result: Backtest) -> Backtest:
+def _first_window(result: Evaluation) -> Evaluation:
     experiment, first = result.experiment, np.arange(len(result.experiment.origins)) == 0
     series, visible = experiment.origins.series[first], experiment.origins.visible[first]
     experiment = replace(
         experiment, panel=experiment.panel.take(series), origins=Origins(0 * series, visible)
     )
-    return Backtest(experiment, result.outcomes.take(first), result.skipped[:0], joint=False)
+    return Evaluation(experiment, result.outcomes.take(first), result.skipped[:0], joint=False)

@@ -67,7 +67,7 @@ def run_job(parts: Parts, work: Work, on_error: OnError) -> Job:
         except EverySeriesFailed as error:
             return None, (None, error.failures, None)
         except InputError as error:  # engines would wrap it in errors of their own, and retry
-            return None, InputError(*error.args)
+            return None, error
 
     def one_part(pieces: pa.Table) -> Iterator[pa.Table]:
         result, note = on_one_core(attempt, pieces)

@@ -1,7 +1,7 @@
 """Faults of single series: by default they fail the call, and on request the rest go on."""
 
 from collections.abc import Callable, Hashable
-from typing import Any, Literal, TypeVar
+from typing import Literal, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -25,17 +25,11 @@ class BadSeries(InputError):
     def failures(self) -> Failures:
         return dict(zip(self._ids, map(self._explain, self._rows), strict=True))
 
-    def __reduce__(self) -> tuple[Any, ...]:  # to leave a worker process, the message is enough
-        return InputError, self.args
-
 
 class EverySeriesFailed(InputError):
     def __init__(self, failures: Failures) -> None:
         super().__init__(f"Every series failed. {next(iter(failures.values()))}")
         self.failures = failures
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return InputError, self.args
 
 
 def refuse(
@@ -52,10 +46,7 @@ def refuse(
 
 
 def with_failures(
-    build: Callable[[Frame], Result],
-    frame: Frame,
-    id_col: Hashable,
-    on_error: OnError,
+    build: Callable[[Frame], Result], frame: Frame, id_col: Hashable, on_error: OnError
 ) -> tuple[Result, Failures]:
     """Build from `frame` or, with "skip", from those of its series that pass every check."""
     if on_error not in ("raise", "skip"):

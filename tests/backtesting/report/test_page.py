@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 from priorcast import InputError, backtest
-from priorcast.backtesting import Backtest
+from priorcast.backtesting.evaluation import Evaluation
 from priorcast.backtesting.report import series as report_series
 
 MARKUP = '</script><img src=x onerror="window.ran=1">$\\frac{$ {{ 7*7 }} 店'
@@ -92,7 +92,7 @@ def test_ten_thousand_series_can_be_searched_sorted_and_paged(opened, tmp_path, 
     result = backtest(data, 2, 1, models="seasonal_naive")
     # Paths are most of the work and change nothing in this table, so ten series stand in for them.
     few = backtest(data[: 10 * length], 2, 1, models="seasonal_naive", draws=20).joint_scores()
-    monkeypatch.setattr(Backtest, "joint_scores", lambda _: few)
+    monkeypatch.setattr(Evaluation, "joint_scores", lambda _: few)
     monkeypatch.setattr(report_series, "MOST_POINTS_DRAWN", 100_000)
     page = opened(result)
 

@@ -4,15 +4,16 @@ from collections.abc import Hashable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
+from priorcast.backtesting.evaluation import Evaluation
 from priorcast.backtesting.experiment import Experiment
 from priorcast.backtesting.path_scores import PATH_KINDS, both_kinds
 from priorcast.backtesting.predictions import Prediction
+from priorcast.backtesting.report.verdicts import QUESTIONS
 from priorcast.backtesting.step_scores import quantiles_at
 from priorcast.results import plots
 from priorcast.results.forecast import DECILES, band_levels
@@ -25,17 +26,17 @@ IDEAL: dict[str, Any] = {"color": INK, "linewidth": 0.9, "linestyle": "--"}
 HALF_PAGE = (5.5, 3.3)
 
 
-def plot_windows(experiment: Experiment, model: str, ids: Sequence[Hashable] | None) -> Figure:
-    experiment = _last_windows(experiment, ids)
+def plot_windows(
+    evaluation: Evaluation, ids: Sequence[Hashable] | None, model: str | None
+) -> Figure:
+    model, experiment = evaluation.checked_model(model), _last_windows(evaluation.experiment, ids)
     panel, origins = experiment.panel, experiment.origins
     chart, axes = plots.series_chart(panel.take(origins.series))
     for window, (quantiles, paths), _ in _predictions(experiment, model, PATHS_SHOWN):
         series, visible = origins.series[window], origins.visible[window]
-        first = max(visible - plots.steps_shown(experiment.h), 0)
-        values = panel.history(series)[first : visible + experiment.gap + experiment.h]
-        leads = (
-            np.arange(first, visible + experiment.gap + experiment.h) + 1 - panel.lengths[series]
-        )
+        first, end = max(visible - plots.steps_shown(experiment.h), 0), visible + experiment.reach
+        values = panel.history(series)[first:end]
+        leads = np.arange(first, end) + 1 - panel.lengths[series]
         times = plots.on_axis(panel.times(series, leads))
         plots.draw_history(axes[window], times[: len(values)], values, "actual")
         axes[window].axvline(times[visible - first - 1], label="cutoff", **IDEAL)
@@ -46,14 +47,11 @@ def plot_windows(experiment: Experiment, model: str, ids: Sequence[Hashable] | N
     return chart
 
 
-def plot_totals(
-    experiment: Experiment, model: str, series: Hashable | None, scores: pd.DataFrame
-) -> Figure:
-    """`scores` are the joint scores by model."""
+def plot_totals(evaluation: Evaluation, series: Hashable | None, model: str | None) -> Figure:
+    model, scores = evaluation.checked_model(model), evaluation.joint_scores()
     chart, (example, overall) = plots.new_chart(2, 2, HALF_PAGE)
-    experiment = _last_windows(experiment, None if series is None else [series]).take(
-        np.zeros(1, int)
-    )
+    ids = None if series is None else [series]
+    experiment = _last_windows(evaluation.experiment, ids).take(np.zeros(1, int))
     colours = dict(zip(PATH_KINDS, (BLUE, GREY), strict=True))
     for _, prediction, truth in _predictions(experiment, model, experiment.draws):
         known = ~np.isnan(truth)
@@ -70,7 +68,7 @@ def plot_totals(
     _titled(example, f"{as_label(model)}: the last total", as_label(name), "paths")
     example.xaxis.set_major_locator(MaxNLocator(5))
 
-    models = list(scores["model"].unique())
+    models = evaluation.models
     for shift, kind in zip((-0.2, 0.2), PATH_KINDS, strict=True):
         rows = scores[scores["paths"] == kind]
         places = [models.index(own) + shift for own in rows["model"]]
@@ -86,14 +84,12 @@ def plot_totals(
     return chart
 
 
-def plot_calibration(calibration: pd.DataFrame) -> Figure:
+def plot_calibration(evaluation: Evaluation) -> Figure:
     chart, (tenths, below) = plots.new_chart(2, 2, HALF_PAGE)
-    shares = calibration[list(map(str, DECILES))].to_numpy()
+    shares = evaluation.calibration()[list(map(str, DECILES))].to_numpy()
     for m, own in enumerate(shares):
         heights = np.diff(own, prepend=0, append=1)
-        tenths.stairs(
-            heights, np.linspace(0, 1, 11), baseline=None, linewidth=1.8, color=_colour(m)
-        )
+        tenths.stairs(heights, [0, *DECILES, 1], baseline=None, linewidth=1.8, color=_colour(m))
         below.plot(DECILES, own, marker="o", markersize=4, color=_colour(m))
     tenths.axhline(0.1, **IDEAL)
     tenths.set_ylim(bottom=0)
@@ -102,13 +98,12 @@ def plot_calibration(calibration: pd.DataFrame) -> Figure:
     _titled(below, "Truths below each quantile", "quantile of the forecast", "")
     for ax in (tenths, below):
         ax.yaxis.set_major_formatter(PercentFormatter(1))
-    return _with_models(chart, list(calibration["model"]))
+    return _with_models(chart, evaluation.models)
 
 
-def plot_steps(scores: pd.DataFrame) -> Figure:
-    """`scores` are the marginal scores by model and step."""
+def plot_steps(evaluation: Evaluation) -> Figure:
     chart, (error, coverage) = plots.new_chart(2, 2, HALF_PAGE)
-    for m, (_, own) in enumerate(scores.groupby("model", sort=False)):
+    for m, (_, own) in enumerate(evaluation.scores("step").groupby("model", sort=False)):
         style: dict[str, Any] = {"color": _colour(m), "marker": "." if len(own) <= 60 else ""}
         error.plot(own["step"], own["crps"], **style)
         coverage.plot(own["step"], own["coverage"], **style)
@@ -120,18 +115,19 @@ def plot_steps(scores: pd.DataFrame) -> Figure:
     _titled(coverage, "Truths within the 80% interval", "steps ahead", "")
     for ax in (error, coverage):
         ax.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
-    return _with_models(chart, list(scores["model"].unique()))
+    return _with_models(chart, evaluation.models)
 
 
-def plot_skill(skills: dict[str, pd.DataFrame], models: list[str]) -> Figure:
-    """`skills` has a table from `Backtest.skill` for each question."""
+def plot_skill(evaluation: Evaluation, baseline: str | None) -> Figure:
+    models = evaluation.models
+    skills = {question: evaluation.skill(baseline, score) for score, question in QUESTIONS.items()}
     chart, (ax,) = plots.new_chart(size=(11.0, 1.6 + 0.2 * len(skills) * len(models)))
     for place, table in enumerate(skills.values()):
         for k, (model, _, skill, low, high) in enumerate(table.itertuples(index=False)):
             row = place + 0.7 * ((k + 0.5) / len(table) - 0.5)
             ax.plot([low, high], [row, row], color=_colour(models.index(model)), linewidth=2)
             ax.plot(skill, row, "o", color=_colour(models.index(model)))
-    baseline = table["baseline"].iloc[0]
+    baseline = evaluation.baseline if baseline is None else baseline
     ax.axvline(0, color=_colour(models.index(baseline)), linewidth=1.5)
     ax.set_yticks(range(len(skills)), skills)
     ax.set_ylim(len(skills) - 0.5, -0.5)
@@ -143,9 +139,8 @@ def plot_skill(skills: dict[str, pd.DataFrame], models: list[str]) -> Figure:
 
 def _last_windows(experiment: Experiment, ids: Sequence[Hashable] | None) -> Experiment:
     last = experiment.last_windows()
-    return experiment.take(
-        last[plots.series_positions(experiment.panel.ids[experiment.origins.series[last]], ids)]
-    )
+    known = experiment.panel.ids[experiment.origins.series[last]]
+    return experiment.take(last[plots.series_positions(known, ids)])
 
 
 def _predictions(

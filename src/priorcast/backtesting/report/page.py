@@ -5,7 +5,7 @@ import io
 import math
 import warnings
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import jinja2
 import matplotlib
@@ -13,19 +13,18 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
+from priorcast.backtesting.evaluation import Evaluation
+from priorcast.backtesting.report import charts
 from priorcast.backtesting.report.series import series_data, time_labels
 from priorcast.backtesting.report.verdicts import verdicts
 from priorcast.errors import InputError, UnusedCovariatesWarning
 from priorcast.runtime.atomic import replacing
 
-if TYPE_CHECKING:
-    from priorcast.backtesting.result import Backtest
-
 SERIES_DRAWN = 4
 ROWS_SHOWN = 20
 
 
-def write_report(backtest: "Backtest", path: Path) -> None:
+def write_report(evaluation: Evaluation, path: Path) -> None:
     if path.is_dir() or not path.parent.is_dir():
         raise InputError(f"Cannot write {path}: name a file in a folder that exists.")
     templates = jinja2.Environment(
@@ -39,51 +38,47 @@ def write_report(backtest: "Backtest", path: Path) -> None:
     templates.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
     # The backtest has already said which covariates a model ignores.
     with warnings.catch_warnings(action="ignore", category=UnusedCovariatesWarning):
-        page = templates.get_template("report.html").render(_contents(backtest))
+        page = templates.get_template("report.html").render(_contents(evaluation))
     with replacing(path) as temporary:
         temporary.write_text(page, encoding="utf-8", errors="replace")
 
 
-def _contents(backtest: "Backtest") -> dict[str, Any]:
-    experiment, panel = backtest.experiment, backtest.experiment.panel
-    answers = verdicts(backtest)
-    best = answers["crps"].best if "crps" in answers else backtest.models[0]
-    by_series = backtest.scores("series")
+def _contents(evaluation: Evaluation) -> dict[str, Any]:
+    experiment, panel = evaluation.experiment, evaluation.experiment.panel
+    answers = verdicts(evaluation)
+    best = answers["crps"].best if "crps" in answers else evaluation.models[0]
+    by_series = evaluation.scores("series")
     typical = _from_easy_to_hard(by_series[by_series["model"] == best], panel.columns.id)
     pictures = {
-        "windows": backtest.plot(typical, best),
-        "totals": backtest.plot_totals(typical[len(typical) // 2], best),
-        "calibration": backtest.plot_calibration(),
-        "steps": backtest.plot_steps(),
+        "windows": charts.plot_windows(evaluation, typical, best),
+        "totals": charts.plot_totals(evaluation, typical[len(typical) // 2], best),
+        "calibration": charts.plot_calibration(evaluation),
+        "steps": charts.plot_steps(evaluation),
     }
-    if len(backtest.models) > 1:
-        pictures["models"] = backtest.plot_models()
+    if len(evaluation.models) > 1:
+        pictures["models"] = charts.plot_skill(evaluation, None)
     cutoffs = experiment.origins.cutoffs(panel)
-    skipped = backtest.skipped.head(ROWS_SHOWN)
+    skipped = evaluation.skipped.head(ROWS_SHOWN)
+    skipped = skipped.assign(cutoff=time_labels(pd.Index(skipped["cutoff"])))
     return {
         "experiment": experiment,
         "panel": panel,
-        "models": backtest.models,
+        "models": evaluation.models,
         "best": best,
         "verdicts": answers,
         "cutoffs": time_labels(panel.grid.to_times(np.array([cutoffs.min(), cutoffs.max()]))),
         "known": [
             c.name for k, c in enumerate(panel.covariates) if c.known or k in experiment.issued
         ],
-        "unscaled": int(np.isnan(backtest.outcomes.scale).sum()),
-        "marginal": backtest.scores().to_dict("records"),
-        "joint": backtest.joint_scores().to_dict("records"),
-        "failed_count": len(backtest.failures),
-        "failed": list(backtest.failures.values())[:ROWS_SHOWN],
-        "skipped_count": len(backtest.skipped),
-        "skipped": zip(
-            skipped[panel.columns.id],
-            time_labels(pd.Index(skipped["cutoff"])),
-            skipped["reason"],
-            strict=True,
-        ),
+        "unscaled": int(np.isnan(evaluation.outcomes.scale).sum()),
+        "marginal": evaluation.scores().to_dict("records"),
+        "joint": evaluation.joint_scores().to_dict("records"),
+        "failed_count": len(evaluation.failures),
+        "failed": list(evaluation.failures.values())[:ROWS_SHOWN],
+        "skipped_count": len(evaluation.skipped),
+        "skipped": skipped.itertuples(index=False, name=None),
         "pictures": {name: _as_address(chart) for name, chart in pictures.items()},
-        "series": series_data(backtest, by_series, best),
+        "series": series_data(evaluation, by_series, best),
     }
 
 

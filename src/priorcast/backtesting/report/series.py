@@ -1,25 +1,23 @@
 """The data behind the report's table of series, kept small enough for a browser."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from priorcast.backtesting.evaluation import Evaluation
 from priorcast.backtesting.step_scores import quantiles_at
 from priorcast.errors import quoted
 from priorcast.results.forecast import band_levels
-
-if TYPE_CHECKING:
-    from priorcast.backtesting.result import Backtest
 
 MOST_POINTS_DRAWN = 1_500_000  # about 6 MB of page
 HEIGHT = 999  # values are stored as whole numbers from 0 to this
 
 
-def series_data(backtest: "Backtest", by_series: pd.DataFrame, best: str) -> dict[str, Any]:
+def series_data(evaluation: Evaluation, by_series: pd.DataFrame, best: str) -> dict[str, Any]:
     """A row for each series, hardest first, and its last window for as many as fit."""
-    experiment, panel, models = backtest.experiment, backtest.experiment.panel, backtest.models
-    last = experiment.last_windows()
+    experiment, models = evaluation.experiment, evaluation.models
+    panel, last = experiment.panel, experiment.last_windows()
     origins = experiment.origins.take(last)
     ids = panel.ids[origins.series]
     table = by_series.set_index(["model", panel.columns.id])
@@ -29,11 +27,11 @@ def series_data(backtest: "Backtest", by_series: pd.DataFrame, best: str) -> dic
     numbers = _listed(np.column_stack([windows, crps, coverage]).round(4))
     order = np.argsort(-crps[:, models.index(best)], kind="stable")
 
-    reach, before = experiment.gap + experiment.h, max(2 * experiment.h, 24)
+    reach, before = experiment.reach, max(2 * experiment.h, 24)
     drawn = order[: MOST_POINTS_DRAWN // (before + reach + 3 * experiment.h * len(models))]
     seen, after = panel.cut(origins.series[drawn], origins.visible[drawn], reach, before)
     cutoffs = time_labels(panel.grid.to_times(origins.cutoffs(panel)))
-    bands = quantiles_at(backtest.outcomes.quantiles[:, last[drawn]], band_levels([80]))
+    bands = quantiles_at(evaluation.outcomes.quantiles[:, last[drawn]], band_levels([80]))
     rows = [{"id": str(ids[i]), "numbers": numbers[i]} for i in order]
     for place, i in enumerate(drawn):
         actual = np.concatenate([seen.history(place), after[place]])
@@ -60,6 +58,4 @@ def _sketch(actual: np.ndarray, bands: np.ndarray) -> dict[str, Any]:
 
 def _listed(values: np.ndarray) -> Any:
     """Nested lists with None where JSON has no number."""
-    cells = values.astype(object)
-    cells[~np.isfinite(values)] = None
-    return cells.tolist()
+    return np.where(np.isfinite(values), values.astype(object), np.array(None)).tolist()

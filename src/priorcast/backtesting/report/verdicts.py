@@ -1,12 +1,11 @@
 """Which model answers each question best, and whether its lead could be chance."""
 
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-if TYPE_CHECKING:
-    from priorcast.backtesting.result import Backtest
+from priorcast.backtesting.evaluation import Evaluation
 
 QUESTIONS = {
     "crps": "Each step's value",
@@ -29,11 +28,11 @@ class Verdict(NamedTuple):
     high: float
 
 
-def verdicts(backtest: "Backtest") -> dict[str, Verdict]:
+def verdicts(evaluation: Evaluation) -> dict[str, Verdict]:
     """By score, for each question that could be scored."""
     # Each model's first row is that of its joint paths, if it has any.
-    joint = backtest.joint_scores().drop_duplicates("model").set_index("model")
-    table = pd.concat([backtest.scores().set_index("model"), joint], axis=1)
+    joint = evaluation.joint_scores().drop_duplicates("model").set_index("model")
+    table = pd.concat([evaluation.scores().set_index("model"), joint], axis=1)
     found = {}
     for score, question in QUESTIONS.items():
         ranked = table[score].dropna().sort_values(kind="stable").index
@@ -42,7 +41,7 @@ def verdicts(backtest: "Backtest") -> dict[str, Verdict]:
         best, runner_up = ranked[0], ranked[1] if len(ranked) > 1 else None
         lead = [np.nan] * 3
         if runner_up is not None:
-            skills = backtest.skill(runner_up, score).set_index("model")
+            skills = evaluation.skill(runner_up, score).set_index("model")
             lead = skills.loc[best, ["skill", "lo-95", "hi-95"]].tolist()
         coverage = table.loc[best, COVERAGES[score]] if score in COVERAGES else np.nan
         found[score] = Verdict(question, best, table.loc[best, score], coverage, runner_up, *lead)
