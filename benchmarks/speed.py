@@ -64,7 +64,6 @@ def _m3_monthly() -> str:
         rows[name] = {
             "series": f"{count:,}",
             "series a second": count / seconds(partial(forecast, sample), repeats),
-            "one series, ms": 1000 * seconds(partial(forecast, one), 5),
         }
     table = pd.DataFrame.from_dict(rows, orient="index")
     rates = table["series a second"]
