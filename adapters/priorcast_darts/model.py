@@ -26,7 +26,13 @@ from priorcast.results.forecast import DECILES
 from priorcast.results.model import Model, is_independent
 from priorcast.runtime.progress import progress_bar
 from priorcast.runtime.versioned_state import VersionedState
-from priorcast_darts.panels import COVARIATE_ROLES, Target, grouped_by_grid, to_panel
+from priorcast_darts.panels import (
+    COVARIATE_ROLES,
+    Target,
+    grouped_by_grid,
+    min_max_shifts,
+    to_panel,
+)
 from priorcast_darts.results import to_series
 
 Series: TypeAlias = TimeSeries | Sequence[TimeSeries]
@@ -269,12 +275,14 @@ class PriorcastModel(VersionedState, GlobalForecastingModel):  # type: ignore[mi
                     panel, *cuts, h, is_independent(model), self.context_length, 32 + num_samples
                 ):
                     seen.observed_rows(1)  # refuses a series with no value, by its readable id
+                    shifts = min_max_shifts(seen)
+                    seen = replace(seen, values=seen.values + shifts.repeat(seen.lengths))
                     if num_samples == 1:
                         values = model.predict(seen, h, bar.update).quantile_array(levels)
                     else:
                         forecast = model.predict(_named_by_history(seen), h, bar.update)
                         values = forecast.paths(num_samples, seed).swapaxes(1, 2)
-                    drawn[batch] = values[:, -drawn.shape[1] :]
+                    drawn[batch] = values[:, -drawn.shape[1] :] - shifts[:, None, None]
                 likelihood = self.likelihood if as_quantiles else None
                 results = to_series(group, drawn, h, likelihood, last_points_only)
                 forecasts.update(zip([target.position for target in group], results, strict=True))

@@ -87,6 +87,19 @@ def to_panel(targets: Sequence[Target], h: int, bounds: Any, season_length: Any)
     )
 
 
+def min_max_shifts(seen: Panel) -> np.ndarray:
+    """What to add to each series, so that one from darts' `Scaler` is not taken for a share.
+
+    Such a series just touches 0 and 1, which only mark its extremes so far. Below zero, it has
+    no bounds.
+    """
+    starts, (lower, _, whole) = seen.offsets[:-1], seen.support()
+    zeros = np.add.reduceat(seen.values == 0, starts)
+    scaled = (lower == 0) & ~whole & (zeros > 0) & (zeros <= 1 + 0.02 * seen.lengths)
+    scaled &= np.abs(np.fmax.reduceat(seen.values, starts) - 1) < 1e-4
+    return np.where(scaled & (seen.bounds is None), -2.0, 0.0)
+
+
 def _ticks(grid: TimeGrid, series: Sequence[TimeSeries], position: int) -> np.ndarray:
     """The tick of one step of each series. The public `time_index` would copy each index."""
     if series[0].has_range_index:

@@ -3,12 +3,13 @@
 import numpy as np
 
 from priorcast.data.panel import Panel
-from priorcast.distributions.marginals import KNOT_LEVELS
+from priorcast.distributions.marginals import MIDDLE
 from priorcast.distributions.samplers import Steps
 from priorcast.features.covariate_columns import LEAST_SIGNAL, design_of
 from priorcast.features.timelines import timeline_batches
 from priorcast.results.forecast import Forecast
 from priorcast.results.model import Advance, is_independent
+from priorcast.results.running_totals import by_increments
 from priorcast.runtime.parallel import in_parallel
 from priorcast.runtime.versioned_state import VersionedState
 from priorcast.series.model import SeriesPFN
@@ -37,8 +38,12 @@ class Auto(VersionedState):
     def predict(self, panel: Panel, h: int, advance: Advance | None = None) -> Forecast:
         if not panel.covariates:
             return self.series.predict(panel, h, advance)
+        return self._predict_informed(panel, h, advance)
+
+    @by_increments
+    def _predict_informed(self, panel: Panel, h: int, advance: Advance | None = None) -> Forecast:
         share = TABULAR_SHARE if self.series.has_deep_tower else 1.0
-        own, extra = self.series.weights.network.size.coefficients, self.tabular.coefficients(h)
+        own, extra = self.series.coefficients, self.tabular.coefficients(h)
         steps, blended = Steps.blank(len(panel), h, own + extra), np.zeros(len(panel), bool)
         periods = self.tabular.periods if self.series.periods is None else self.series.periods
         for batch, timelines in timeline_batches(panel, h, periods):
@@ -46,6 +51,8 @@ class Auto(VersionedState):
             informed = {i: design for i, design in designs if design.signal >= LEAST_SIGNAL}
             plain = steps.take(batch)._replace(loadings=steps.loadings[batch, :, :own])
             self.series.fill(plain, timelines, informed if share < 1 else {}, advance)
+            # The tabular model has no atom at zero, so it would only blur a count's distribution.
+            informed = {i: one for i, one in informed.items() if not plain.zero[i].any()}
             tabular = Steps.blank(len(informed), h, extra)
             self.tabular.fill(tabular, list(informed.values()), BLENDED_ROWS)
             positions = batch.start + np.array(list(informed), int)
@@ -57,9 +64,9 @@ class Auto(VersionedState):
 
 def _blend(steps: Steps, other: Steps, positions: np.ndarray, share: float) -> None:
     """Average the quantiles and the correlations. `other`'s coefficients take the last places."""
-    knots, loadings, carry = steps.take(positions)
+    knots, loadings, carry, _ = steps.take(positions)
     knots += share * (other.knots - knots)
-    medians = knots[..., len(KNOT_LEVELS) // 2, None]
+    medians = knots[..., MIDDLE, None]
     steps.knots[positions] = medians + NARROWING * (knots - medians)
     ours = (1 - share) * (1 - np.square(loadings).sum(-1)).clip(1e-6)
     theirs = share * (1 - np.square(other.loadings).sum(-1)).clip(1e-6)

@@ -98,4 +98,4 @@ class ExactRuler(VersionedState):
                 advance(1)
         means, spreads, loadings = (np.stack(part) for part in zip(*answers, strict=True))
         knots = means[..., None] + spreads[..., None] * KNOT_SCORES
-        return Forecast.of(panel, Steps(knots, loadings, np.zeros_like(means)), self.name)
+        return Forecast.of(panel, Steps(knots, loadings, *np.zeros((2, *means.shape))), self.name)

@@ -2,7 +2,7 @@
 
 import threading
 import warnings
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -26,6 +26,8 @@ class Architecture:
     size: Any
     version: int  # it covers the features too: weights mean nothing without their inputs
     renamed: dict[str, str]  # parts of tensors' names in earlier versions, and today's
+    # Parts of the names of tensors that came later, and their first version. They start at zero.
+    added: dict[str, int] = field(default_factory=dict)
 
     @property
     def format(self) -> Format:
@@ -47,7 +49,14 @@ class Architecture:
             # On the meta device nothing is initialised, so the caller's generator is left alone.
             with torch.device("meta"):
                 network = self.network(self.size(**stored.details["network"]))
-            network.load_state_dict(self.migrated(stored.tensors), assign=True)
+            tensors = {
+                name: torch.zeros(tensor.shape, dtype=torch.float32)
+                for name, tensor in network.state_dict().items()
+                if any(
+                    part in name and stored.version < first for part, first in self.added.items()
+                )
+            }
+            network.load_state_dict(tensors | self.migrated(stored.tensors), assign=True)
         except (RuntimeError, KeyError, TypeError) as error:
             raise InputError(f"The tensors in {source} do not fit its network.") from error
         return network.requires_grad_(False)

@@ -9,10 +9,11 @@ import pandas as pd
 from priorcast.backtesting.origins import Origins
 from priorcast.data.panel import Panel
 from priorcast.errors import InputError
-from priorcast.frames.columns import as_numbers
+from priorcast.frames.columns import as_numbers, level_codes
 from priorcast.frames.times import as_ticks
 
 ISSUED_AT = "issued_at"
+UNKNOWN_LEVEL = -1.0  # it was issued, so it is not reported as missing
 
 
 def latest_issued(
@@ -54,12 +55,14 @@ def latest_issued(
         if categories is None:
             values = as_numbers(issued[name], panel.ids, series, pd.Index(times), dates=True)
         else:
-            values = pd.Index(categories, dtype=object).get_indexer(issued[name].astype(object))
-        stated = offered.assign(value=values)[issued[name].notna().to_numpy()].sort_values("at")
+            values = level_codes(issued[name], categories)
+        stated = offered.assign(value=np.nan_to_num(values, nan=UNKNOWN_LEVEL))[
+            issued[name].notna().to_numpy()
+        ].sort_values("at")
         found = pd.merge_asof(wanted, stated, on="at", by=["series", "tick"])["value"]
         seen = found.set_axis(wanted.index).sort_index().to_numpy(float).reshape(-1, reach)
         _report_missing(name, seen)
-        latest[k] = seen if categories is None else np.where(seen < 0, np.nan, seen)
+        latest[k] = seen if categories is None else np.where(seen == UNKNOWN_LEVEL, np.nan, seen)
     return latest
 
 

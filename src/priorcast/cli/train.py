@@ -26,6 +26,7 @@ def add_parser(commands: Any) -> None:
     add(
         "--minutes", type=float, help="finish within this much training time, resumed runs included"
     )
+    add("--start", metavar="FILE", help="begin a new run from these weights, not from nothing")
     add("--steps", type=options.whole(), metavar="N", help="(default: the recipe's)")
     add("--seed", type=options.whole(0), help="(default: the recipe's)")
     add("--device", default="cpu", help="such as cuda (default: cpu)")
@@ -40,4 +41,4 @@ def run(args: Namespace) -> None:
     changes = {name: vars(args)[name] for name in ("steps", "seed") if vars(args)[name] is not None}
     folder = args.output or f"runs/{args.backend}"
     config = load_config(args.backend, args.config, config_of_run(folder), **changes)
-    print(train(config, folder, args.minutes, args.device))
+    print(train(config, folder, args.minutes, args.device, args.start))

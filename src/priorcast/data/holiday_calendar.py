@@ -1,6 +1,11 @@
-"""A country's public holidays, as a covariate that is known ahead."""
+"""A place's public holidays: each by its name, and their number in each step as a covariate."""
 
+import re
+import warnings
+from collections import defaultdict
 from dataclasses import replace
+from functools import lru_cache
+from typing import Any
 
 import numpy as np
 
@@ -9,14 +14,15 @@ from priorcast.data.panel import Covariate, Panel
 from priorcast.errors import InputError
 
 COLUMN = "public_holiday"
+# What changes in a holiday's name from year to year.
+REMARKS = r"\s*\(estimated\)|,\s*estimated|\s*\(substituted from [^)]*\)"
+MOST_DAYS_A_YEAR = 40  # a name that comes more often is a weekday, as Sundays are in some places
 
 
 def with_holidays(panel: Panel, place: str | None) -> Panel:
-    """Add the number of holidays in each step. `place` is like "DE", or "DE-BY" for a region."""
+    """`place` is like "DE", or "DE-BY" for a region."""
     if place is None:
         return panel
-    import holidays
-
     if panel.grid.cadence.step_seconds == 0:
         raise InputError("holidays needs dates, but the times are integers.")
     if any(covariate.name == COLUMN for covariate in panel.covariates):
@@ -25,24 +31,74 @@ def with_holidays(panel: Panel, place: str | None) -> Panel:
     counts = panel.lengths + h
     series = np.repeat(np.arange(len(panel)), counts)
     leads = np.arange(counts.sum()) - np.cumsum(counts)[series] + h + 1
-    anchors, steps = panel.anchors[series], panel.origins[series] + leads
-    first, stop = _days_covered(panel, anchors, steps)
-    years = np.array([first.min(), stop.max()]).astype("datetime64[Y]").astype(int) + 1970
-    country, _, region = str(place).upper().partition("-")
-    try:
-        calendar = holidays.country_holidays(
-            country, subdiv=region or None, years=range(years[0], years[1] + 1)
-        )
-    except NotImplementedError as error:
-        raise InputError(f"holidays={place!r} is not a code like 'DE' or 'US-CA'.") from error
-    dates = np.sort(np.array(list(calendar), "datetime64[D]"))
+    first, stop = _days_covered(panel, panel.anchors[series], panel.origins[series] + leads)
+    years = np.array([first.min(), stop.max() - 1]).astype("datetime64[Y]").astype(int) + 1970
+    named = named_holidays(str(place), *years.tolist())
+    dates = np.unique(np.concatenate([np.zeros(0, int), *named.values()])).astype("datetime64[D]")
     column = (np.searchsorted(dates, stop) - np.searchsorted(dates, first)).astype(float)
     return replace(
         panel,
         covariates=(*panel.covariates, Covariate(COLUMN, known=True)),
         past=np.column_stack([panel.past, column[leads <= 0]]),
         future=np.dstack([panel.future, column[leads > 0].reshape(len(panel), h)]),
+        holidays=named,
     )
+
+
+@lru_cache(maxsize=64)
+def named_holidays(place: str, first: int, last: int) -> dict[str, np.ndarray]:
+    """The days since 1970 of each holiday, from the year `first` to `last`."""
+    country, region = _codes(place)
+    known = _calendar(country, region, [])
+    if first < known.start_year or last > known.end_year:
+        raise InputError(
+            f"holidays={place!r} is known from {known.start_year} to {known.end_year}, but the "
+            f"data and its forecast run from {first} to {last}. Drop the other years, or holidays."
+        )
+    # Some calendars only warn that they lack the moving feasts of a year.
+    with warnings.catch_warnings(record=True, action="always") as caught:
+        calendar = _calendar(country, region, list(range(first, last + 1)))
+    if lacking := [one for one in caught or () if one.category is UserWarning]:
+        raise InputError(
+            f"holidays={place!r} lacks years from {first} to {last}: {lacking[0].message}"
+        )
+    with warnings.catch_warnings(
+        action="ignore"
+    ):  # the days before a holiday lie in the year before
+        calendar.update(_calendar(country, region, [last + 1]))
+    named = defaultdict(list)
+    for day in sorted(calendar):
+        for name in calendar.get_list(day):
+            named[re.sub(REMARKS, "", name)].append(day)
+    return {
+        name: np.array(days, "datetime64[D]").astype(int)
+        for name, days in sorted(named.items())
+        if len(days) <= MOST_DAYS_A_YEAR * (last - first + 2)
+    }
+
+
+def _codes(place: str) -> tuple[str, str | None]:
+    """The country and the region as the package spells them, from any letter case."""
+    country, _, region = place.strip().partition("-")
+    try:
+        calendar = _calendar(country.upper(), None, [])
+    except NotImplementedError as error:
+        raise InputError(f"holidays={place!r} is not a code like 'DE' or 'US-CA'.") from error
+    regions = {
+        name.casefold(): name for name in (*calendar.subdivisions_aliases, *calendar.subdivisions)
+    }
+    if region and region.casefold() not in regions:
+        raise InputError(
+            f"holidays={place!r} is not a code like 'DE' or 'US-CA'. The regions of "
+            f"{country.upper()} are: {', '.join(calendar.subdivisions) or 'none'}."
+        )
+    return country.upper(), regions.get(region.casefold())
+
+
+def _calendar(country: str, region: str | None, years: list[int]) -> Any:
+    import holidays
+
+    return holidays.country_holidays(country, region, years, expand=False, language="en_US")
 
 
 def _days_covered(

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from priorcast.data.support import supports
 from priorcast.data.timegrid import TimeGrid
 from priorcast.errors import InputError, quoted
 
@@ -48,6 +49,7 @@ class Panel:
     columns: Columns
     bounds: Bounds | None  # None leaves them to each series' history
     periods: tuple[float, ...] | None  # None leaves them to the calendar and the history
+    holidays: dict[str, np.ndarray] | None = None  # the days since 1970 of each, by its name
 
     def __len__(self) -> int:
         return len(self.ids)
@@ -86,23 +88,18 @@ class Panel:
     def support(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """For each series: its lower bound, its upper bound, and whether it counts whole things.
 
-        A history with no negative value is taken never to go below zero, unless `bounds` says so.
-        The exception is one that just touches 0 and 1: there, 0 only marks its lowest value so far.
+        `bounds` take the place of what its history suggests.
         """
-        starts = self.offsets[:-1]
-        never_negative = np.fmin.reduceat(self.values, starts) >= 0
-        whole = never_negative & ~np.logical_or.reduceat(np.modf(self.values)[0] > 0, starts)
+        lower, upper, whole = supports(self.values, self.offsets)
         if self.bounds is None:
-            zeros = np.add.reduceat(self.values == 0, starts)
-            min_max_scaled = ~whole & (zeros > 0) & (zeros <= 1 + 0.02 * self.lengths)
-            min_max_scaled &= np.abs(np.fmax.reduceat(self.values, starts) - 1) < 1e-4
-            lower = np.where(never_negative & ~min_max_scaled, 0.0, -np.inf)
-            return lower, np.full(len(self), np.inf), whole
+            return lower, upper, whole
         lower, upper = (np.full(len(self), bound) for bound in self.bounds)
         return lower, upper, whole & (np.rint(lower) == lower) & (np.rint(upper) == upper)
 
     def without_covariates(self) -> "Panel":
-        return replace(self, covariates=(), past=self.past[:, :0], future=self.future[..., :0])
+        return replace(
+            self, covariates=(), past=self.past[:, :0], future=self.future[..., :0], holidays=None
+        )
 
     def take(self, series: np.ndarray) -> "Panel":
         """A panel of the series at these positions."""

@@ -1,17 +1,23 @@
 """One distribution per step, held as its quantiles at fixed levels (the knots).
 
 Between knots the quantile is linear in the normal score of the level, so a normal distribution is
-held exactly. Past the outer knots the tails are exponential.
+held exactly. Past the outer knots the tails are exponential. Demand also has a chance of zero, and
+its knots are then those of the other values.
 """
 
+import math
 from functools import cache
 
 import numpy as np
-from scipy.special import log_ndtr, ndtri, ndtri_exp
+from scipy.special import log_ndtr, ndtr, ndtri, ndtri_exp
+
+from priorcast.runtime.compiled import compiled
 
 _LOWER_LEVELS = np.array([0.001, 0.01, 0.025, 0.05, 0.1, 0.2, 0.3, 0.4])
 KNOT_LEVELS = np.concatenate([_LOWER_LEVELS, [0.5], 1 - _LOWER_LEVELS[::-1]])
 KNOT_SCORES = ndtri(KNOT_LEVELS)
+MIDDLE = len(KNOT_LEVELS) // 2
+FINE_SPAN = 200  # over so many whole numbers, rounding no longer moves a mean
 
 
 def values_at(knots: np.ndarray, scores: np.ndarray) -> np.ndarray:
@@ -39,9 +45,48 @@ def scores_at(knots: np.ndarray, values: np.ndarray) -> np.ndarray:
 
 def means(knots: np.ndarray) -> np.ndarray:
     # Summing offsets from the median keeps a constant exact and a high level precise.
-    median = knots[..., len(KNOT_LEVELS) // 2]
+    median = knots[..., MIDDLE]
     result: np.ndarray = median + (knots - median[..., None]) @ _mean_weights()
     return result
+
+
+def hurdle_values_at(knots: np.ndarray, zero: np.ndarray, scores: np.ndarray) -> np.ndarray:
+    """`values_at`, where each distribution is zero with the chance `zero` (...)."""
+    if not zero.any():
+        return values_at(knots, scores)
+    scores = np.broadcast_to(scores, (*zero.shape, scores.shape[-1]))
+    above = scores > ndtri(zero.astype(float))[..., None]
+    owners = np.nonzero(above)[:-1]
+    own = -ndtri((ndtr(-scores[above]) / (1 - zero[owners].astype(float))).clip(max=1 - 1e-15))
+    below, share = _locate(own)
+    low, values = knots[*owners, below], np.zeros(scores.shape)
+    values[above] = low + share * (knots[*owners, below + 1] - low)
+    return values
+
+
+@compiled
+def round_means(knots: np.ndarray, means: np.ndarray, lower: float, upper: float) -> None:
+    """Turn `means` (steps,) into those of the values once they are rounded and bounded."""
+    for step in range(len(means)):
+        row = knots[step]
+        if row[-1] - row[0] > FINE_SPAN or abs(row[0]) > 1e12:
+            continue
+        low_gap, high_gap = row[1] - row[0], row[-1] - row[-2]
+        value = means[step] = min(max(np.rint(row[0] - 3 * low_gap), lower), upper)
+        below = 0
+        while value < upper and value + 0.5 < row[-1] + 3 * high_gap:
+            edge = value + 0.5
+            if edge <= row[0]:
+                means[step] += 1 - KNOT_LEVELS[0] * 10 ** ((edge - row[0]) / (low_gap + 1e-12))
+            elif edge > row[-1]:
+                means[step] += KNOT_LEVELS[0] * 10 ** ((row[-1] - edge) / high_gap)
+            else:
+                while row[below + 1] < edge:
+                    below += 1
+                share = (edge - row[below]) / (row[below + 1] - row[below])
+                score = KNOT_SCORES[below] + share * (KNOT_SCORES[below + 1] - KNOT_SCORES[below])
+                means[step] += math.erfc(score / math.sqrt(2)) / 2
+            value += 1
 
 
 def _locate(scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

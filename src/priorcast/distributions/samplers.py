@@ -15,8 +15,15 @@ class Sampler(Protocol):
     @property
     def h(self) -> int: ...
 
+    @property
+    def whole(self) -> np.ndarray:
+        """(S,) whether each series counts whole things."""
+
     def quantiles(self, levels: np.ndarray) -> np.ndarray:
         """(S, h, levels)"""
+
+    def cdf(self, values: np.ndarray) -> np.ndarray:
+        """The chance of at most `values` (S, h, n)."""
 
     def means(self) -> np.ndarray:
         """(S, h)"""
@@ -33,12 +40,13 @@ class Steps(NamedTuple):
     knots: np.ndarray  # (S, h, knots): quantiles at marginals.KNOT_LEVELS, before any bound
     loadings: np.ndarray  # (S, h, R)
     carry: np.ndarray  # (S, h)
+    zero: np.ndarray  # (S, h) the chance of exactly zero, besides the knots' distribution
 
     @classmethod
     def blank(cls, series: int, h: int, coefficients: int) -> "Steps":
         knots = np.zeros((series, h, len(marginals.KNOT_LEVELS)))
         loadings = np.zeros((series, h, coefficients), np.float32)
-        return cls(knots, loadings, np.zeros((series, h), np.float32))
+        return cls(knots, loadings, *np.zeros((2, series, h), np.float32))
 
     def take(self, series: np.ndarray | slice) -> "Steps":
         return Steps(*(part[series] for part in self))
@@ -58,20 +66,33 @@ class CopulaSampler:
         return int(self.steps.knots.shape[1])
 
     def quantiles(self, levels: np.ndarray) -> np.ndarray:
-        knots = self._bounded(self.steps.knots)
-        return self._bounded(marginals.values_at(knots, ndtri(levels)[None, None]))
+        knots, zero, scores = self._bounded(self.steps.knots), self.steps.zero, ndtri(levels)
+        values = marginals.values_at(knots, scores[None, None])
+        if (rows := zero.any(1)).any():
+            values[rows] = marginals.hurdle_values_at(knots[rows], zero[rows], scores)
+        return self._bounded(np.rint(values, out=values, where=self.whole[:, None, None]))
+
+    def cdf(self, values: np.ndarray) -> np.ndarray:
+        edges = np.where(self.whole[:, None, None], np.floor(values) + 0.5, values)
+        shares = ndtr(marginals.scores_at(self._bounded(self.steps.knots), edges))
+        zero = self.steps.zero[..., None]
+        return np.asarray(zero * (values >= 0) + (1 - zero) * shares)
 
     def means(self) -> np.ndarray:
-        return self._bounded(marginals.means(self._bounded(self.steps.knots)))
+        knots = self._bounded(self.steps.knots)
+        means = self._bounded(marginals.means(knots))
+        for i in np.flatnonzero(self.whole):
+            marginals.round_means(knots[i], means[i], self.lower[i], self.upper[i])
+        return np.asarray(means * (1 - self.steps.zero))
 
     def draw(self, series: int, rng: Generator, draws: int, joint: bool) -> np.ndarray:
-        knots, loadings, carry = (part[series].astype(float) for part in self.steps)
+        knots, loadings, carry, zero = (part[series].astype(float) for part in self.steps)
         if joint:
             scores = joint_scores(rng, loadings, carry, draws)
         else:
             scores = rng.standard_normal((self.h, draws))
         bounds = self.lower[series], self.upper[series]
-        values = marginals.values_at(knots.clip(*bounds), scores)
+        values = marginals.hurdle_values_at(knots.clip(*bounds), zero, scores)
         return (np.rint(values) if self.whole[series] else values).clip(*bounds)
 
     def take(self, series: np.ndarray) -> "CopulaSampler":
@@ -79,7 +100,7 @@ class CopulaSampler:
         return CopulaSampler(self.steps.take(series), *support)
 
     def _bounded(self, values: np.ndarray) -> np.ndarray:
-        return np.asarray(values.T.clip(self.lower, self.upper).T)
+        return np.ascontiguousarray(values.T.clip(self.lower, self.upper).T)
 
 
 @dataclass(frozen=True)
@@ -93,19 +114,24 @@ class MixtureSampler:
     def h(self) -> int:
         return self.parts[0].h
 
+    @property
+    def whole(self) -> np.ndarray:
+        return self.parts[0].whole
+
     def quantiles(self, levels: np.ndarray) -> np.ndarray:
         """Inverts the distribution function, by bisection between the parts' quantiles."""
         own = np.stack([part.quantiles(levels) for part in self.parts])
         low, high = own.min(0), own.max(0)
-        knots = [part.quantiles(marginals.KNOT_LEVELS) for part in self.parts]
         for _ in range(30):
             middle = (low + high) / 2
-            shares = [ndtr(marginals.scores_at(one, middle)) for one in knots]
-            short = np.average(shares, 0, self.weights) < levels
+            short = self.cdf(middle) < levels
             low, high = np.where(short, middle, low), np.where(short, high, middle)
         order = np.argsort(levels)
         low[..., order] = np.maximum.accumulate(low[..., order], -1)
-        return np.asarray(low)
+        return np.where(self.whole[:, None, None], np.rint(low), low)
+
+    def cdf(self, values: np.ndarray) -> np.ndarray:
+        return np.asarray(np.average([part.cdf(values) for part in self.parts], 0, self.weights))
 
     def means(self) -> np.ndarray:
         return np.asarray(np.average([part.means() for part in self.parts], 0, self.weights))

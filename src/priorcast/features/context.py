@@ -1,11 +1,13 @@
 """What a backend may know about one series."""
 
 import math
+from collections.abc import Callable
 from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 
+from priorcast.data.cycles import Cadence
 from priorcast.data.panel import Covariate
 
 SHORTEST_MEMORY = 2048
@@ -22,6 +24,30 @@ class Context(NamedTuple):
     floor: float  # -inf if there is none
 
 
+class Record(NamedTuple):
+    """One series as it was recorded. Its steps count from the origin, which is step 0."""
+
+    values: np.ndarray  # up to the origin, with at least one observed
+    covariates: tuple[Covariate, ...]
+    past: np.ndarray  # (values, covariates)
+    future: np.ndarray  # (h, covariates)
+    floor: float
+    cadence: Cadence
+    clock: Callable[[int, int], np.ndarray]  # from a first step to a last, as in `Context`
+    days: Callable[[int, int], np.ndarray]  # likewise: the local day of each, since 1970
+    holidays: dict[str, np.ndarray] | None = None  # None if the dates are not real ones
+    month: int | None = None  # the origin's since January 1970, in monthly data
+    labels_end: bool = False  # whether a long step's date is its last day
+
+
+class Known(NamedTuple):
+    """What was taken out of a history, at the steps after it. It is put back on the forecast."""
+
+    pole: float  # effects are in proportion to the distance from it
+    factor: np.ndarray  # (steps,)
+    spread: np.ndarray  # (steps,) the factor's standard deviation
+
+
 class Timeline(NamedTuple):
     """One series over its history and the steps after it, to the end of the horizon."""
 
@@ -31,6 +57,7 @@ class Timeline(NamedTuple):
     weekdays: np.ndarray | None  # (steps,) 0 for Monday; None if steps are longer than a day
     covariates: tuple[Covariate, ...]
     values: np.ndarray  # (steps, covariates), NaN where missing or not known ahead
+    known: Known | None = None
 
 
 @lru_cache(maxsize=64)

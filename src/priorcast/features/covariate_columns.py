@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from priorcast.data.panel import Covariate
 from priorcast.features.context import Timeline
 from priorcast.features.decomposition import Decomposition, decompose
 from priorcast.features.lags import (
@@ -39,13 +40,13 @@ class Design(NamedTuple):
     signal: float  # the strongest column's
 
 
-def design_of(timeline: Timeline, compress: bool = False) -> Design:
+def design_of(timeline: Timeline) -> Design:
     """Known covariates as they are, and any covariate at the lags where it leads the target."""
-    parts = decompose(timeline.context, timeline.delay + timeline.h, compress)
+    parts = decompose(timeline.context, timeline.delay + timeline.h, compress=False)
     remainder, length = parts.remainder, len(parts.remainder)
     target_innovations = innovations(remainder, 1.0)
     columns = []
-    for name, known, values in _numeric_views(timeline):
+    for name, known, values in numeric_views(timeline.covariates, timeline.values, length):
         scaled, varies = standardised(values[:, None], length)
         if not varies[0]:
             continue
@@ -81,12 +82,11 @@ def tamed(scaled: np.ndarray) -> np.ndarray:
     return np.asarray(inside + np.sign(scaled) * np.log1p(np.abs(scaled - inside)))
 
 
-def _numeric_views(timeline: Timeline) -> Iterator[tuple[str, bool, np.ndarray]]:
+def numeric_views(
+    covariates: tuple[Covariate, ...], table: np.ndarray, length: int
+) -> Iterator[tuple[str, bool, np.ndarray]]:
     """Each covariate as numbers: itself, or an indicator for each level that the history has."""
-    length = len(timeline.context.history)
-    for (name, known, categories), values in zip(
-        timeline.covariates, timeline.values.T, strict=True
-    ):
+    for (name, known, categories), values in zip(covariates, table.T, strict=True):
         if categories is None:
             yield str(name), known, values
             continue

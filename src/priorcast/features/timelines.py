@@ -1,51 +1,66 @@
 """From recorded values to what a backend may know of them, in training and inference alike."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
-from typing import NamedTuple
 
 import numpy as np
 
-from priorcast.data.cycles import DAY, Cadence
-from priorcast.data.panel import Covariate, Panel
-from priorcast.distributions.marginals import KNOT_LEVELS
-from priorcast.features.context import Context, Timeline, memory
+from priorcast.data.cycles import DAY, MONTH, WEEK
+from priorcast.data.panel import Panel
+from priorcast.features.anomalies import without_shocks, without_typos
+from priorcast.features.context import Context, Known, Record, Timeline, memory
+from priorcast.features.flags import tidied
+from priorcast.features.known import without_known
 from priorcast.features.smoothing import without_lone_extremes
 from priorcast.runtime.compiled import compiled
+from priorcast.runtime.parallel import in_parallel
 
-FEWEST_FOR_CONSTANT = 6  # fewer equal points may be chance
+LONGEST_HISTORY = 250_000  # steps that are searched for events and long cycles
 TYPO_SPANS = 100.0  # a lone value this far out would shrink all the others to rounding error
 VALUES_AT_ONCE = 16_000_000
 VALUES_A_STEP = 16  # what the seasons of one step hold
 
 
-class Record(NamedTuple):
-    """One series as it was recorded. Its steps count from the origin, which is step 0."""
-
-    values: np.ndarray  # up to the origin, with at least one observed
-    covariates: tuple[Covariate, ...]
-    past: np.ndarray  # (values, covariates)
-    future: np.ndarray  # (h, covariates)
-    floor: float
-    cadence: Cadence
-    clock: Callable[[int, int], np.ndarray]  # from a first step to a last, as in `Context`
-    days: Callable[[int, int], np.ndarray]  # likewise: the local day of each, since 1970
-
-
 def timeline_of(record: Record, periods: tuple[float, ...] | None) -> Timeline:
-    """The latest part of a record. `periods` take the place of the calendar's and of a search."""
-    values, h, (step_seconds, calendar) = record.values, len(record.future), record.cadence
+    """The latest part of a record, without known effects, typos and past shocks.
+
+    `periods` take the place of the calendar's and of a search.
+    """
+    h, (step_seconds, calendar) = len(record.future), record.cadence
     search, periods = periods is None, calendar if periods is None else periods
-    first, last = _observed_span(values, memory(periods))
-    history, start = (
-        without_lone_extremes(values[first : last + 1], TYPO_SPANS),
-        first + 1 - len(values),
+    table = np.concatenate([record.past, record.future])
+    if record.covariates:
+        covariates = tidied(record.covariates, table, ~np.isnan(record.values))
+        record = record._replace(covariates=covariates)
+    values, known = without_known(record, table)
+    has_years = record.floor == 0 and step_seconds >= DAY and len(calendar) > 0
+    year, week = (
+        (calendar[-1], round(calendar[0]) if len(calendar) > 1 else 1) if has_years else (0.0, 1)
     )
+    first, history = _cleaned(values, memory(periods), np.array(periods, float), year, week)
+    start, delay = first + 1 - len(values), len(values) - first - len(history)
     context = Context(history, record.clock(start, h), step_seconds, periods, search, record.floor)
-    weekdays = (record.days(start, h) + 3) % 7 if 0 < step_seconds <= DAY else None
-    table = np.concatenate([record.past[first:], record.future])
-    return Timeline(context, len(values) - 1 - last, h, weekdays, record.covariates, table)
+    weekdays = None
+    if 0 < step_seconds <= DAY:
+        weekdays = (record.days(start, h) + 3) % 7
+    if known is not None:
+        known = Known(
+            known.pole, known.factor[-h - delay :].copy(), known.spread[-h - delay :].copy()
+        )
+    return Timeline(context, delay, h, weekdays, record.covariates, table[first:].copy(), known)
+
+
+@compiled
+def _cleaned(
+    values: np.ndarray, most: int, periods: np.ndarray, year: float, week: int
+) -> tuple[int, np.ndarray]:
+    """At most `most` steps that start and end with an observed value, and where they start."""
+    first, last = _observed_span(values, most)
+    history = without_typos(values[first : last + 1], periods)
+    skipped, last = _observed_span(history, most)
+    history = without_lone_extremes(history[skipped : last + 1], TYPO_SPANS)
+    return first + skipped, without_shocks(history, year, week) if year > 0 else history
 
 
 @compiled
@@ -65,35 +80,43 @@ def timeline_batches(
     """The panel's series in batches of bounded size. `periods` take the place of the panel's."""
     panel.observed_rows(1)  # refuses a series with no value
     periods = panel.periods if periods is None else periods
-    floors, grid = panel.support()[0], panel.grid
-    if panel.bounds is not None:
-        floors[np.fmin.reduceat(panel.values, panel.offsets[:-1]) < floors] = -np.inf
-
+    floors, grid, values = panel.support()[0], panel.grid, panel.values
+    if (below := np.fmin.reduceat(values, panel.offsets[:-1]) < floors).any():
+        if panel.bounds is None:  # refunds
+            values = np.maximum(values, floors.repeat(panel.lengths))
+        else:
+            floors[below] = -np.inf
+    step_seconds = grid.cadence.step_seconds
+    holidays = panel.holidays or {} if step_seconds else None
+    months = [None] * len(panel)
+    if step_seconds == MONTH:
+        dates = grid.local_times(panel.anchors, panel.origins)
+        months = np.asarray(dates, "datetime64[M]").astype(int).tolist()
+    labels_end = grid.labels_end
     if panel.future.shape[1] != h:  # steps past the known ones are missing
         later = (0, 0), (0, max(h - panel.future.shape[1], 0)), (0, 0)
         panel = replace(panel, future=np.pad(panel.future[:, :h], later, constant_values=np.nan))
 
-    def record(i: int) -> Record:
-        rows, place = panel.rows(i), (int(panel.anchors[i]), int(panel.origins[i]))
-        times = grid.cadence, partial(grid.clock, *place), partial(grid.days, *place)
-        return Record(
-            panel.values[rows],
-            panel.covariates,
-            panel.past[rows],
-            panel.future[i],
-            floors[i],
-            *times,
+    def timeline(i: int) -> Timeline:
+        rows = slice(
+            max(panel.offsets[i], panel.offsets[i + 1] - LONGEST_HISTORY), panel.offsets[i + 1]
         )
+        if rows.start > panel.offsets[i] and np.isnan(values[rows]).all():
+            rows = panel.rows(i)
+        place = int(panel.anchors[i]), int(panel.origins[i])
+        record = Record(
+            values[rows], panel.covariates, panel.past[rows], panel.future[i], floors[i],
+            grid.cadence, partial(grid.clock, *place), partial(grid.days, *place),
+            holidays, months[i], labels_end,
+        )  # fmt: skip
+        return timeline_of(record, periods)
 
     steps = np.minimum(panel.lengths, memory(periods or grid.cadence.periods)) + h
     batches = np.cumsum(steps * (VALUES_A_STEP + len(panel.covariates))) // VALUES_AT_ONCE
     for batch in np.split(np.arange(len(panel)), np.flatnonzero(np.diff(batches)) + 1):
-        yield slice(batch[0], batch[-1] + 1), [timeline_of(record(i), periods) for i in batch]
-
-
-def hold_constant(knots: np.ndarray, history: np.ndarray) -> None:
-    """A series that never changed stays at its value; after very few points, in the median."""
-    if np.count_nonzero(~np.isnan(history)) >= FEWEST_FOR_CONSTANT:
-        knots[:] = history[-1]
-    else:
-        knots[:] = history[-1] + (knots - knots[:, len(KNOT_LEVELS) // 2, None])
+        # Only long histories and covariates are work enough to share out.
+        shared = bool(panel.covariates) or (0 < step_seconds <= WEEK and steps[batch].mean() > 300)
+        yield (
+            slice(batch[0], batch[-1] + 1),
+            list((in_parallel if shared else map)(timeline, batch)),
+        )

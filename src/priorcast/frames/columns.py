@@ -46,12 +46,27 @@ def as_covariate(
     if column.dtype.kind in "biufmMc" or _holds_numbers(column):
         return as_numbers(column, ids, codes, times, dates=True), None
     try:
-        levels, categories = pd.factorize(column)
+        spellings = pd.unique(column.dropna().astype(object))
     except TypeError as error:
         raise InputError(
             f"Column {column.name!r} must hold numbers, booleans, text or categories."
         ) from error
-    return np.where(levels < 0, np.nan, levels), tuple(categories)
+    firsts = {_level(spelling): spelling for spelling in spellings[::-1]}
+    categories = tuple(
+        firsts[level] for level in dict.fromkeys(map(_level, spellings)) if level != ""
+    )
+    return level_codes(column, categories), categories
+
+
+def level_codes(column: pd.Series, categories: tuple[Hashable, ...]) -> np.ndarray:
+    """Each value's place among `categories`; NaN for a blank, and for a level that they lack."""
+    places = {_level(category): place for place, category in enumerate(categories)}
+    codes, spellings = pd.factorize(column)
+    return np.array([*(places.get(_level(one), np.nan) for one in spellings), np.nan])[codes]
+
+
+def _level(spelling: Hashable) -> Hashable:
+    return spelling.strip().casefold() if isinstance(spelling, str) else spelling
 
 
 def _holds_numbers(column: pd.Series) -> bool:

@@ -12,7 +12,7 @@ from priorcast.data.panel import Columns, Covariate, Panel
 from priorcast.data.timegrid import TimeGrid
 from priorcast.errors import InputError, quoted
 from priorcast.frames.alignment import place_on_grid
-from priorcast.frames.columns import as_covariate, as_numbers
+from priorcast.frames.columns import as_covariate, as_numbers, level_codes
 from priorcast.frames.failures import OnError, refuse
 from priorcast.frames.frequency import grid_for
 from priorcast.frames.kinds import Frame, to_pandas
@@ -118,8 +118,7 @@ def with_future(panel: Panel, future: Frame | None, h: int) -> Panel:
         if categories is None:
             filled[places, k] = as_numbers(future[name], panel.ids, codes, times, dates=True)
         else:  # a level that the history lacks tells as little as a missing one
-            levels = pd.Index(categories, dtype=object).get_indexer(future[name].astype(object))
-            filled[places, k] = np.where(levels < 0, np.nan, levels)
+            filled[places, k] = level_codes(future[name], categories)
     return replace(panel, covariates=tuple(covariates), future=filled.reshape(ahead.shape))
 
 

@@ -101,7 +101,7 @@ def event(rng: Generator, span: Span) -> np.ndarray:
     blocks = ((np.arange(span.length) + span.start) / duration).astype(int)
     blocks -= blocks[0]
     return np.asarray(
-        np.asarray(rng.random(blocks[-1] + 1) < log_uniform(rng, 0.02, 0.5), float)[blocks]
+        np.asarray(rng.random(blocks[-1] + 1) < log_uniform(rng, 0.01, 0.5), float)[blocks]
     )
 
 

@@ -63,6 +63,15 @@ def simulate_economy(
         jump = min((noise + turbulence * math.sqrt(years)) * size_between(rng, 2.0, 25.0), 1.0)
         swings[int(length * rng.random()) :] += jump * normal(rng)
 
+    if happens(rng, settings.lockdowns):
+        _add_lockdown(rng, swings, history, years)
+    if happens(rng, settings.compounding):  # subscribers, and prices under inflation
+        rate = min(size_between(rng, 0.03, 0.8) * years, 5 / history)
+        calm = size_between(rng, 0.1, 1.0)
+        for t in range(length):
+            swings[t] = min(rate * (t - history) + calm * swings[t], 15.0)
+        return swings
+
     # Growth runs from compound to straight, and swings from proportional towards fixed.
     straightness, fixedness = 1.1 * rng.random() + 0.01, 0.45 * rng.random() ** 2
     middle = growth[history // 2]
@@ -72,6 +81,16 @@ def simulate_economy(
         level += swings[t] * math.exp(-fixedness * min(max(level, -1.0), 2.0))
         swings[t] = min(max(level, -15.0), 15.0)
     return swings
+
+
+@compiled
+def _add_lockdown(rng: Generator, logs: np.ndarray, history: int, years: float) -> None:
+    """A lockdown, a strike or a rebuilding: sales fall away for a while, and then come back."""
+    steps = max(1.0, min(size_between(rng, 0.05, 1.2) / years, history / 6))
+    start, depth = int(history * rng.random()), between(rng, 0.3, 0.97)
+    healing = steps * size_between(rng, 0.05, 0.7)
+    for t in range(start, len(logs)):
+        logs[t] += math.log1p(-depth * math.exp(min(start + steps - 1 - t, 0.0) / healing))
 
 
 @compiled

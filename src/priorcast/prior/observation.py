@@ -9,6 +9,7 @@ import numpy as np
 from numpy.random import Generator
 
 from priorcast.prior.chance import between, happens, mean_and_spread, normal, size_between
+from priorcast.prior.demand import record_demand
 from priorcast.prior.settings import Tempo
 from priorcast.runtime.compiled import compiled
 
@@ -58,20 +59,21 @@ def saturate(rng: Generator, values: np.ndarray, history: int, tempo: Tempo) -> 
 
 @compiled
 def link_counts(rng: Generator, latent: np.ndarray, history: int) -> None:
-    """Visits and spare parts: negative-binomial counts, sometimes in rare lumps."""
+    """Visits and spare parts: counts whose rate follows the latent series."""
     mean, spread = mean_and_spread(latent[:history])
     swing = size_between(rng, 0.1, 1.3) / spread
     rate = size_between(rng, 0.08, 4.0) if happens(rng, 0.55) else size_between(rng, 4.0, 300.0)
     if rate < 3 and happens(rng, 0.55):  # slow movers fade at least as often as they grow
         swing = -swing
-    shape = size_between(rng, 0.5, 50.0) * max(1.0, rate / 2)
-    lump = size_between(rng, 1.0, 30.0) if rate < 1.5 and happens(rng, 0.35) else 0.0
+    highest = 0.0
     for t in range(len(latent)):
-        expected = rate * math.exp(min(swing * (latent[t] - mean), 5.0))
-        count = float(rng.poisson(expected * rng.standard_gamma(shape) / shape))
-        if lump > 0 and count > 0:
-            count = math.ceil(count * lump * math.exp(0.6 * normal(rng)))
-        latent[t] = count
+        log = min(swing * (latent[t] - mean), 4.0)
+        if t < history:
+            highest = max(highest, log)
+        elif log > highest:  # demand does not go on compounding
+            log = highest + math.log1p(3 * (log - highest)) / 3
+        latent[t] = rate * math.exp(log)
+    record_demand(rng, latent, rate)
 
 
 @compiled

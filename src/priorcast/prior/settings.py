@@ -47,6 +47,9 @@ class PriorSettings(NamedTuple):
     shares: float = 0.04
     held_readings: float = 0.03
     running_total: float = 0.015
+    demand: float = 0.17
+    lockdowns: float = 0.015
+    compounding: float = 0.015
     # Relative weights of the links from the latent series to the observed one.
     additive: float = 0.38
     multiplicative: float = 0.38

@@ -9,6 +9,7 @@ from priorcast.data.cycles import DAY
 from priorcast.prior import noise, observation, routine, seasonality, trend
 from priorcast.prior.calendar_cycles import add_seasons
 from priorcast.prior.chance import happens, normal, size_between
+from priorcast.prior.demand import simulate_demand
 from priorcast.prior.economy import simulate_economy
 from priorcast.prior.settings import PriorSettings, Tempo
 from priorcast.runtime.compiled import compiled
@@ -26,7 +27,9 @@ def simulate(
 ) -> np.ndarray:
     """`history + horizon` values, NaN where missing. `periods` are the calendar's."""
     enough = max(history, 12)  # a few points are too few to set scales by
-    if is_economy(rng, tempo, settings):
+    if happens(rng, settings.demand * min(tempo.rough, 1.0) * min(settings.counts / 0.1, 1.0)):
+        latent = simulate_demand(rng, enough, horizon, step_seconds, periods, tempo, settings)
+    elif is_economy(rng, tempo, settings):
         latent = simulate_economy(rng, enough, horizon, step_seconds, periods, settings)
         observe_economy(rng, latent, enough, settings)
     else:

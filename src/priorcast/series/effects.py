@@ -12,7 +12,7 @@ import numpy as np
 import torch
 
 from priorcast.data.cycles import DAY
-from priorcast.features.covariate_columns import Design, design_of, tamed
+from priorcast.features.covariate_columns import Design, tamed
 from priorcast.features.decomposition import Decomposition
 from priorcast.features.smoothing import typical_size
 from priorcast.features.warp import compress_spikes
@@ -45,10 +45,9 @@ class Coefficients(NamedTuple):
 
 
 def effects_of(design: Design) -> Effects:
-    warp = compress_spikes(design.parts.warp, design.parts.values.copy())
-    if warp.lowest < warp.calm_low or warp.highest > warp.calm_high:  # as the tower will see it
-        design = design_of(design.timeline, compress=True)
     timeline, fitted, columns, signal = design
+    fitted = fitted._replace(values=fitted.values.copy())
+    compress_spikes(fitted.warp, fitted.values)  # as the deep tower will see them
     context, length, steps = timeline.context, len(fitted.values), len(timeline.values)
     columns = sorted(columns, key=lambda column: -column.signal)[:MOST_COLUMNS]
     inputs = tamed(np.stack([column.values for column in columns]))

@@ -7,13 +7,16 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from priorcast.features.context import Context
+from priorcast.distributions.marginals import KNOT_LEVELS
+from priorcast.features.context import Timeline
+from priorcast.features.counts import fit_counts, is_counted
 from priorcast.features.decomposition import decompose
 from priorcast.features.warp import Warp, from_warped, to_warped
 from priorcast.runtime.compiled import compiled
 from priorcast.series import layout
 from priorcast.series.analogues import write_analogues
 from priorcast.series.channels import surprises, write_ahead, write_context, write_summary
+from priorcast.series.count_channels import write_count_ahead, write_count_summary
 from priorcast.series.deep_channels import write_effects, write_phases
 from priorcast.series.effects import Effects
 from priorcast.series.levels import autoregress, fit_levels
@@ -32,6 +35,10 @@ class Inputs(NamedTuple):
     deep_summary: Any  # (B, EFFECT_FACTS)
     deep_ahead: Any  # (B, L, DEEP_AHEAD_CHANNELS)
     analogues: Any  # (B, L, ANALOGUES, ANALOGUE_CHANNELS)
+    # For the count head; zero for the series that it does not forecast.
+    counted: Any  # (B,)
+    count_summary: Any  # (B, COUNT_SUMMARY_SIZE)
+    count_ahead: Any  # (B, L, COUNT_AHEAD_CHANNELS)
 
     @property
     def deep(self) -> bool:
@@ -44,6 +51,7 @@ class Features:
     base: np.ndarray  # (B, L), warped
     unit: np.ndarray  # (B, L), warped
     warps: list[Warp]
+    sizes: np.ndarray  # (B,) the unit of a counted series
 
     def to_values(self, offsets: np.ndarray) -> np.ndarray:
         """Turn the network's offsets (B, L, K) from the base into the series' own units."""
@@ -51,6 +59,16 @@ class Features:
         for row, warp in zip(values, self.warps, strict=True):
             _unwarp(row.reshape(-1), warp)
         return np.asarray(values)
+
+    def marginals(self, offsets: Any, hurdle: Any) -> tuple[np.ndarray, np.ndarray]:
+        """The knots (B, L, K) and the chances of zero (B, L) that the outputs stand for."""
+        knots, zero = self.to_values(offsets.cpu().numpy()), np.zeros(self.base.shape, np.float32)
+        if hurdle is not None:
+            counted = np.asarray(self.inputs.counted)
+            sizes = hurdle.sizes(offsets.new_tensor(KNOT_LEVELS)).cpu().numpy()
+            knots[counted] = sizes * self.sizes[counted, None, None]
+            zero[counted] = hurdle.zero.cpu().numpy()
+        return knots, zero
 
     def to_offsets(self, values: np.ndarray) -> np.ndarray:
         """The inverse of `to_values`."""
@@ -65,14 +83,15 @@ def shown_steps(deep: bool) -> int:
 
 
 def build_features(
-    contexts: Sequence[Context], known: Sequence[Effects | None], leads: np.ndarray, deep: bool
+    timelines: Sequence[Timeline], known: Sequence[Effects | None], leads: np.ndarray, deep: bool
 ) -> Features:
     """The features of each context at its row of `leads`, which count from 1 and increase."""
-    lengths = np.array([len(context.history) for context in contexts])
+    lengths = np.array([len(timeline.context.history) for timeline in timelines])
     inputs = _blank_inputs(lengths, leads.shape[1], deep)
     base, unit = np.empty(leads.shape), np.empty(leads.shape)
-    warps = []
-    for i, (context, own) in enumerate(zip(contexts, known, strict=True)):
+    warps, sizes = [], np.ones(len(timelines))
+    for i, (timeline, own) in enumerate(zip(timelines, known, strict=True)):
+        context = timeline.context
         parts = decompose(context, leads[i, -1], deep, None if own is None else own.curves[0])
         warp, values, clock, seasons, given, season, remainder = parts
         floor = to_warped(context.floor, warp) if warp.closeness > 0 else -math.inf
@@ -106,8 +125,15 @@ def build_features(
             if own is not None:
                 write_effects(recent, ahead, unit[i], leads[i], effects, clock, seasons, levels)
                 inputs.deep_summary[i] = effects.facts
+        if is_counted(context, informed=own is not None):
+            effect = np.zeros(0) if own is None or effects is None else effects.curves[0]
+            counts = fit_counts(context.history, clock, seasons.periods[:2], effect)
+            events = np.zeros(0) if timeline.known is None else timeline.known.factor
+            write_count_ahead(inputs.count_ahead[i], leads[i], len(values), counts, events)
+            write_count_summary(inputs.count_summary[i], context.history, counts)
+            inputs.counted[i], sizes[i] = True, counts.size
         warps.append(warp)
-    return Features(inputs, base, unit, warps)
+    return Features(inputs, base, unit, warps, sizes)
 
 
 def _blank_inputs(lengths: np.ndarray, leads: int, deep: bool) -> Inputs:
@@ -127,6 +153,9 @@ def _blank_inputs(lengths: np.ndarray, leads: int, deep: bool) -> Inputs:
         deep_summary=zeros(deep * layout.EFFECT_FACTS),
         deep_ahead=zeros(leads, deep * layout.DEEP_AHEAD_CHANNELS),
         analogues=zeros(leads, layout.ANALOGUES, deep * layout.ANALOGUE_CHANNELS),
+        counted=np.zeros(len(lengths), bool),
+        count_summary=zeros(layout.COUNT_SUMMARY_SIZE),
+        count_ahead=zeros(leads, layout.COUNT_AHEAD_CHANNELS),
     )
 
 

@@ -13,6 +13,8 @@ from torch.nn import functional
 
 from priorcast.distributions.marginals import KNOT_SCORES
 from priorcast.series import layout
+from priorcast.series.count_head import CountHead, Hurdle
+from priorcast.series.features import Inputs
 
 ANALOGUE_WIDTH = 32
 ANALOGUE_HEADS = 4
@@ -22,6 +24,7 @@ class HeadOutput(NamedTuple):
     knots: Tensor  # (B, L, K) quantiles, as offsets from the base in units of its error
     loadings: Tensor  # (B, L, R), each row shorter than 1
     forgetting: Tensor  # (B, L) minus the log correlation of a step's own noise with the last's
+    hurdle: Hurdle | None = None  # of the series marked `counted`, in place of their knots
 
 
 class QuantileHead(nn.Module):
@@ -42,13 +45,12 @@ class QuantileHead(nn.Module):
         for output in (self.per_step, self.per_patch):
             nn.init.normal_(output.weight, std=0.003)
             nn.init.zeros_(output.bias)
+        self.counts = CountHead(step_width, coefficients)
 
-    def forward(
-        self, tokens: Tensor, ahead: Tensor, jumps: Tensor, analogues: Tensor
-    ) -> HeadOutput:
+    def forward(self, tokens: Tensor, ahead: Tensor, jumps: Tensor, inputs: Inputs) -> HeadOutput:
         tokens = self.norm(tokens)  # (B, P, W)
         steps = self.spread_patch(tokens).reshape(*ahead.shape[:2], -1) + self.read_step(ahead)
-        steps, more_candidates = self.consult(steps, ahead, analogues)
+        steps, more_candidates = self.consult(steps, ahead, inputs.analogues)
         outputs = self.per_step(functional.gelu(steps)).unflatten(1, (-1, layout.HORIZON_PATCH))
         outputs = (outputs.float() + self.per_patch(tokens)[:, :, None]).flatten(1, 2)
         free, gates, log_scale, log_gaps, loadings, forgetting = outputs.split(self.splits, -1)
@@ -60,8 +62,14 @@ class QuantileHead(nn.Module):
         knots = functional.pad(gaps.cumsum(-1), (1, 0))
         middle = len(KNOT_SCORES) // 2
         knots = median + (knots - knots[..., middle : middle + 1])
+        hurdle = None
+        if len(rows := inputs.counted.nonzero()[:, 0]):
+            read = steps, inputs.count_ahead, inputs.count_summary, inputs.summary
+            hurdle, more_loadings, more_forgetting = self.counts(*(part[rows] for part in read))
+            loadings = loadings.index_add(0, rows, more_loadings)
+            forgetting = forgetting.index_add(0, rows, more_forgetting)
         loadings = loadings * torch.rsqrt(1 + loadings.square().sum(-1, keepdim=True))
-        return HeadOutput(knots, loadings, forgetting[..., 0].clamp(-8, 3).exp())
+        return HeadOutput(knots, loadings, forgetting[..., 0].clamp(-8, 3).exp(), hurdle)
 
     def consult(
         self, steps: Tensor, ahead: Tensor, analogues: Tensor

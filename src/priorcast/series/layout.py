@@ -49,3 +49,11 @@ ANALOGUE = _channels("""
     seen level distance covariate_distance age nearness in_phase:2 floor_or_repeat""")
 ANALOGUE_CANDIDATES = 5  # its first channels
 ANALOGUE_CHANNELS = ANALOGUE.itemsize // 4
+
+# What the count head reads besides, for small counts and intermittent demand.
+COUNT_AHEAD = _channels("rates:6 indices:5 base log_lead nearness")
+COUNT_CANDIDATES = 11  # its first channels: logarithms of factors on the base rate
+COUNT_SUMMARY = _channels("""
+    grain excess shape  whole log_size log_length log_sales dispersion zeros late_zeros ones
+    spread largest late_size since_last before_first zero_memory memory last:3 skills:6""")
+COUNT_AHEAD_CHANNELS, COUNT_SUMMARY_SIZE = COUNT_AHEAD.itemsize // 4, COUNT_SUMMARY.itemsize // 4

@@ -12,16 +12,18 @@ from priorcast.data.panel import Panel
 from priorcast.distributions.samplers import Steps
 from priorcast.features.context import Timeline
 from priorcast.features.covariate_columns import Design
-from priorcast.features.timelines import hold_constant, timeline_batches
+from priorcast.features.restoring import restore
+from priorcast.features.timelines import timeline_batches
 from priorcast.limits import checked_periods
 from priorcast.results.forecast import Forecast
 from priorcast.results.model import Advance, warn_of_covariates
+from priorcast.results.running_totals import by_increments
 from priorcast.runtime.parallel import cores, in_parallel
 from priorcast.runtime.versioned_state import VersionedState
 from priorcast.series import layout
 from priorcast.series.effects import effects_of
-from priorcast.series.features import Features, build_features, shown_steps
-from priorcast.series.network import ARCHITECTURE, SeriesNetwork
+from priorcast.series.features import build_features, shown_steps
+from priorcast.series.network import ARCHITECTURE
 from priorcast.weights import Weights
 
 TOKENS_A_BATCH, DEEP_TOKENS_A_BATCH = 1500, 600  # keeps a batch's activations in the cache
@@ -58,9 +60,14 @@ class SeriesPFN(VersionedState):
         """Without it, the short tower forecasts every series and reads no covariates."""
         return bool(self.weights.network.size.deep_layers)
 
+    @property
+    def coefficients(self) -> int:
+        return int(self.weights.network.size.coefficients) + 1  # and one for known effects
+
+    @by_increments
     def predict(self, panel: Panel, h: int, advance: Advance | None = None) -> Forecast:
         warn_of_covariates(panel, self.name)
-        steps = Steps.blank(len(panel), h, self.weights.network.size.coefficients)
+        steps = Steps.blank(len(panel), h, self.coefficients)
         for batch, timelines in timeline_batches(panel.without_covariates(), h, self.periods):
             self.fill(steps.take(batch), timelines, {}, advance)
         return Forecast.of(panel, steps, self.name)
@@ -84,26 +91,24 @@ class SeriesPFN(VersionedState):
             patches = math.ceil((skipped.max() + h) / layout.HORIZON_PATCH)
             leads = np.arange(1, patches * layout.HORIZON_PATCH + 1)
             leads = (delays[series] - skipped)[:, None] + leads
-            contexts = [timelines[i].context for i in series]
             effects = [effects_of(designs[i]) if i in designs else None for i in series]
-            features = build_features(contexts, effects, leads, bool(deep[series[0]]))
-            offsets, tied, forgetting = _run(network, features)
+            own = [timelines[i] for i in series]
+            features = build_features(own, effects, leads, bool(deep[series[0]]))
+            with torch.inference_mode():
+                offsets, loadings, forgetting, hurdle = network(features.inputs)
+                knots, zero = features.marginals(offsets, hurdle)
             kept = np.arange(len(series))[:, None], skipped[:, None] + np.arange(h)
-            steps.knots[series] = features.to_values(offsets)[kept]
-            steps.loadings[series], steps.carry[series] = tied[kept], np.exp(-forgetting[kept])
-            for i, context, warp in zip(series, contexts, features.warps, strict=True):
-                if warp.grain == 0:
-                    hold_constant(steps.knots[i], context.history)
+            answer = knots, loadings.cpu().numpy(), np.exp(-forgetting.cpu().numpy()), zero
+            tied = steps._replace(loadings=steps.loadings[..., :-1])
+            for whole, part in zip(tied, answer, strict=True):
+                whole[series] = part[kept]
+            for i, counted in zip(series, features.inputs.counted, strict=True):
+                restore(steps.knots[i], steps.loadings[i], steps.zero[i], timelines[i], counted)
             return len(series)
 
         for count in in_parallel(forecast_batch, _batches(lengths, deep, h)):
             if advance is not None:
                 advance(count)
-
-
-def _run(network: SeriesNetwork, features: Features) -> Iterator[np.ndarray]:
-    with torch.inference_mode():
-        return (output.cpu().numpy() for output in network(features.inputs))
 
 
 def _batches(lengths: np.ndarray, deep: np.ndarray, h: int) -> Iterator[np.ndarray]:

@@ -87,7 +87,7 @@ class Tower(nn.Module):
         padding = (ages < inputs.lengths[:, None]).float().log()[:, None, None]
         for depth, block in enumerate(self.blocks, start=1):
             tokens = block(tokens, padding, horizon_only=depth == len(self.blocks))
-        output: HeadOutput = self.head(tokens, ahead, jumps, inputs.analogues)
+        output: HeadOutput = self.head(tokens, ahead, jumps, inputs)
         return output
 
 
@@ -105,7 +105,9 @@ class SeriesNetwork(Tower):
 
 
 RENAMED = {"read_kin": "read_analogues", "kin_places": "analogue_places"}
-ARCHITECTURE = Architecture("series", SeriesNetwork, NetworkSize, 3, RENAMED)
+ARCHITECTURE = Architecture(
+    "series", SeriesNetwork, NetworkSize, 3, RENAMED, added={"head.counts.": 3}
+)
 
 
 class Block(nn.Module):

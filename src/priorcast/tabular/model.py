@@ -11,10 +11,12 @@ from priorcast.data.panel import Panel
 from priorcast.distributions.samplers import Steps
 from priorcast.errors import InputError
 from priorcast.features.covariate_columns import Design, design_of
-from priorcast.features.timelines import hold_constant, timeline_batches
+from priorcast.features.restoring import restore
+from priorcast.features.timelines import timeline_batches
 from priorcast.limits import checked_periods
 from priorcast.results.forecast import Forecast
 from priorcast.results.model import Advance
+from priorcast.results.running_totals import by_increments
 from priorcast.runtime.parallel import cores, in_parallel
 from priorcast.runtime.versioned_state import VersionedState
 from priorcast.tabular import outside
@@ -69,8 +71,10 @@ class TabularPFN(VersionedState):
         return self.regressor is None or outside.is_joint(self.regressor)
 
     def coefficients(self, h: int) -> int:
-        return min(h, MOST_COEFFICIENTS) if self.regressor is None else h * self.has_joint_paths
+        own = min(h, MOST_COEFFICIENTS) if self.regressor is None else h * self.has_joint_paths
+        return own + 1  # and one for known effects
 
+    @by_increments
     def predict(self, panel: Panel, h: int, advance: Advance | None = None) -> Forecast:
         steps = Steps.blank(len(panel), h, self.coefficients(h))
         for batch, timelines in timeline_batches(panel, h, self.periods):
@@ -87,9 +91,10 @@ class TabularPFN(VersionedState):
         def forecast_batch(batch: np.ndarray) -> int:
             answers = self._answer(network, [build_table(designs[i], rows)[0] for i in batch])
             for i, answer in zip(batch, answers, strict=True):
-                steps.knots[i], steps.loadings[i], steps.carry[i] = answer
-                if np.nanmin(histories[i]) == np.nanmax(histories[i]):
-                    hold_constant(steps.knots[i], histories[i])
+                steps.knots[i], steps.loadings[i, :, :-1], steps.carry[i] = answer
+                restore(
+                    steps.knots[i], steps.loadings[i], steps.zero[i], designs[i].timeline, False
+                )
             return len(batch)
 
         # Someone else's regressor holds one table at a time, and may use the cores itself.

@@ -58,12 +58,20 @@ def restore_checkpoint(
             "Restore them to resume it, or train into another folder."
         )
     tensors = architecture_of(config.backend).migrated(tensors)
-    network.load_state_dict({name: tensors[f"network/{name}"] for name in network.state_dict()})
+    stored = {name: tensors.get(f"network/{name}") for name in network.state_dict()}
+    # Layers that an earlier release lacked keep their fresh start, and have no place in its count.
+    network.load_state_dict({name: x for name, x in stored.items() if x is not None}, strict=False)
+    had = {id(x) for name, x in network.named_parameters() if stored[name] is not None}
+    places = [
+        [k for k, x in enumerate(optimiser.param_groups[0]["params"]) if id(x) in had]
+        for optimiser in optimisers
+    ]
     states = [optimiser.state_dict() for optimiser in optimisers]
     for key, tensor in tensors.items():
         if not key.startswith("network/"):
             number, index, name = key.split("/")
-            states[int(number)]["state"].setdefault(int(index), {})[name] = tensor
+            place = places[int(number)][int(index)]
+            states[int(number)]["state"].setdefault(place, {})[name] = tensor
     for optimiser, state in zip(optimisers, states, strict=True):
         optimiser.load_state_dict(state)
     return Progress(**details["progress"])

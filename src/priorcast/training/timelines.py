@@ -7,8 +7,8 @@ from numpy.random import Generator
 
 from priorcast.data.cycles import NO_CALENDAR, Cadence
 from priorcast.data.panel import Covariate
-from priorcast.features.context import Timeline
-from priorcast.features.timelines import Record, timeline_of
+from priorcast.features.context import Record, Timeline
+from priorcast.features.timelines import timeline_of
 from priorcast.prior import observation
 from priorcast.prior.covariates import Span
 from priorcast.prior.settings import PriorSettings, TableSettings, Tempo
@@ -68,3 +68,12 @@ def record_of(
         lambda first, _: np.array([start + origin + first], float),
         lambda first, last: days[origin + first : origin + last + 1],
     )  # fmt: skip
+
+
+def without_known(future: np.ndarray, timeline: Timeline, leads: np.ndarray) -> np.ndarray:
+    """Values (leads, ...) as the network should forecast them, with known effects taken out."""
+    if timeline.known is None:
+        return future
+    pole, factor, _ = timeline.known
+    factor = factor[np.minimum(leads, len(factor)) - 1]
+    return np.asarray(pole + ((future - pole).T / np.where(factor > 0.3, factor, np.nan)).T)

@@ -44,11 +44,12 @@ def train(
     folder: str | Path,
     minutes: float | None = None,
     device: str | torch.device = "cpu",
+    start: str | Path | None = None,
 ) -> Path:
     """Train into `folder`, resuming the run that is there, and return the weights' path.
 
     The run ends after `config.steps` or, if sooner, `minutes` of training in all. The learning
-    rate cools down towards whichever comes first.
+    rate cools down towards whichever comes first. A new run begins from the weights at `start`.
     """
     if minutes is not None and not minutes > 0:
         raise InputError(f"minutes must be above 0; got {minutes}.")
@@ -56,6 +57,8 @@ def train(
     with torch.random.fork_rng(devices=[]):
         torch.default_generator.manual_seed(config.seed)
         network = architecture.network(config.network).to(device, torch.float32)
+    if start is not None:
+        _take_over(network, architecture.load(Path(start)), str(start))
     optimisers = _optimisers(network, config)
     checkpoint = Path(folder) / CHECKPOINT_NAME
     weights = Path(folder) / "weights.safetensors"
@@ -96,6 +99,14 @@ def train(
                 _report(network, config.backend, held_out, progress, spread)
     save()
     return weights
+
+
+def _take_over(network: Any, trained: Any, source: str) -> None:
+    if trained.size != network.size:
+        raise InputError(f"{source} has another size. Give it in [network]: {asdict(trained.size)}")
+    # Layers that were migrated in are all zero, from which they could not learn.
+    learnt = {name: tensor for name, tensor in trained.state_dict().items() if tensor.any()}
+    network.load_state_dict(learnt, strict=False)
 
 
 def _optimisers(network: Module, config: TrainingConfig) -> list[torch.optim.Optimizer]:

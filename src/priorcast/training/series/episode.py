@@ -9,7 +9,7 @@ import torch
 from numpy.random import Generator
 
 from priorcast.data.cycles import MONTH, NO_CALENDAR, Cadence
-from priorcast.features.context import Context, memory
+from priorcast.features.context import Context, Timeline, memory
 from priorcast.features.covariate_columns import LEAST_SIGNAL, design_of
 from priorcast.features.timelines import timeline_of
 from priorcast.prior.covariates import log_uniform
@@ -18,8 +18,9 @@ from priorcast.prior.simulator import simulate
 from priorcast.series import layout
 from priorcast.series.effects import Effects, effects_of
 from priorcast.series.features import Inputs, build_features, shown_steps
+from priorcast.training.bias import usual_level
 from priorcast.training.config import TrainingConfig
-from priorcast.training.timelines import draw_timeline, record_of
+from priorcast.training.timelines import draw_timeline, record_of, without_known
 
 MOST_SERIES = 80  # in a batch; past this, simulating short series costs more than learning them
 MOST_PATCHES = 5
@@ -32,7 +33,10 @@ MANY_COLUMNS_CHANCE = 0.07
 
 
 class Episodes(NamedTuple):
-    """B series at L leads, as arrays or tensors. Targets are offsets from the base."""
+    """B series at L leads, as arrays or tensors.
+
+    Targets are offsets from the base forecast or, in a counted series, multiples of its size.
+    """
 
     inputs: Inputs
     weights: Any  # (B,) of each of a series' targets; over all targets they sum to 1
@@ -43,6 +47,10 @@ class Episodes(NamedTuple):
     lowest: Any  # (B, L)
     highest: Any  # (B, L)
     jitter: Any  # (B, L) uniform; it places each target within that range
+    # For the held-out report: what turns the network's outputs into the series' own units.
+    features: Any = None
+    truths: Any = None  # (B, L)
+    levels: Any = None  # (B,) the history's mean; NaN if it has negative values
 
 
 def draw_episodes(rng: Generator, freq: str, config: TrainingConfig) -> Episodes:
@@ -69,24 +77,32 @@ def draw_episodes(rng: Generator, freq: str, config: TrainingConfig) -> Episodes
     starts = np.sort(np.argsort(orders)[:, :patches]) * layout.HORIZON_PATCH
     leads = (starts[..., None] + np.arange(1, layout.HORIZON_PATCH + 1)).reshape(count, -1)
 
-    contexts, effects, futures = [], [], np.empty((*leads.shape, 3))
+    timelines, effects, futures = [], [], np.empty((*leads.shape, 3))
+    levels = np.empty(count)
     for i in range(count):
         history = min(math.ceil(length * rng.uniform(0.6, 1.4)), most)
-        context, known, future = (
+        timeline, known, future = (
             _draw_with_covariates(rng, history, leads[i], cadence, tempo, config)
             if informed
             else _draw_alone(rng, history, leads[i], cadence, tempo, config.prior)
         )
-        contexts.append(context)
+        timelines.append(timeline)
         effects.append(known)
-        futures[i] = _with_range(future, context)
-    features = build_features(contexts, effects, leads, deep)
-    offsets = features.to_offsets(futures).clip(-1e4, 1e4).astype(np.float32)
+        futures[i] = _with_range(future, timeline.context)
+        levels[i] = usual_level(timeline.context.history)
+    features = build_features(timelines, effects, leads, deep)
+    for i, timeline in enumerate(timelines):
+        if not features.inputs.counted[i]:  # the count head is told what is known
+            futures[i] = without_known(futures[i], timeline, leads[i])
+    offsets, counted = features.to_offsets(futures), features.inputs.counted
+    offsets[counted] = futures[counted] / features.sizes[counted, None, None]
+    offsets = offsets.clip(-1e4, 1e4).astype(np.float32)
     seen = ~np.isnan(offsets[..., 0])
     targets, lowest, highest = np.moveaxis(np.nan_to_num(offsets), -1, 0)
     jitter = rng.random(leads.shape, np.float32)
     weights = np.full(count, 1 / max(seen.sum(), 1), np.float32)
-    return Episodes(features.inputs, weights, leads, seen, targets, lowest, highest, jitter)
+    drawn = weights, leads, seen, targets, lowest, highest, jitter
+    return Episodes(features.inputs, *drawn, features, futures[..., 0], levels)
 
 
 def merged(batches: Sequence[Episodes]) -> list[Episodes]:
@@ -104,7 +120,9 @@ def merged(batches: Sequence[Episodes]) -> list[Episodes]:
     for deep in {batch.inputs.deep for batch in batches}:
         group = [batch for batch in batches if batch.inputs.deep == deep]
         inputs, *others = zip(*group, strict=True)
-        whole = Episodes(Inputs(*map(stacked, zip(*inputs, strict=True))), *map(stacked, others))
+        whole = Episodes(
+            Inputs(*map(stacked, zip(*inputs, strict=True))), *map(stacked, others[:-3])
+        )
         towers.append(whole._replace(weights=whole.weights / len(group)))
     return towers
 
@@ -126,7 +144,7 @@ def _draw_alone(
     cadence: Cadence,
     tempo: Tempo,
     settings: PriorSettings,
-) -> tuple[Context, Effects | None, np.ndarray]:
+) -> tuple[Timeline, Effects | None, np.ndarray]:
     periods = np.array(cadence.periods)
     values = simulate(rng, history, leads[-1], cadence.step_seconds, periods, tempo, settings)
     seen = np.flatnonzero(~np.isnan(values[:history]))
@@ -138,9 +156,9 @@ def _draw_alone(
     search = give_period > GIVEN_PERIOD_CHANCE
     nothing, days = np.empty((len(values), 0)), np.zeros(len(values), int)
     record = record_of(values[:history], nothing, (), floor, shown, int(start * 1e4), days)
-    context = timeline_of(record, None if search else cadence.periods[-2:][:1]).context
+    timeline = timeline_of(record, None if search else cadence.periods[-2:][:1])
     # As in inference, leads count from the last observed value.
-    return context, None, values[seen[-1] + leads]
+    return timeline, None, values[history - 1 - timeline.delay + leads]
 
 
 def _draw_with_covariates(
@@ -150,7 +168,7 @@ def _draw_with_covariates(
     cadence: Cadence,
     tempo: Tempo,
     config: TrainingConfig,
-) -> tuple[Context, Effects | None, np.ndarray]:
+) -> tuple[Timeline, Effects | None, np.ndarray]:
     many = rng.random() < MANY_COLUMNS_CHANCE
     count = int(log_uniform(rng, 8, 32) if many else log_uniform(rng, 1.2, 8))
     timeline, future = draw_timeline(
@@ -158,14 +176,14 @@ def _draw_with_covariates(
     )
     design = design_of(timeline)
     effects = effects_of(design) if design.signal >= LEAST_SIGNAL else None
-    return timeline.context, effects, future[leads - 1]
+    return timeline, effects, np.r_[np.full(timeline.delay, np.nan), future][leads - 1]
 
 
 def _with_range(future: np.ndarray, context: Context) -> np.ndarray:
     """Each value (L, 3) with the lowest and highest that rounding and the floor map to it."""
     observed = context.history[~np.isnan(context.history)]
     if not observed.any():  # zeros say nothing of the unit, so take it to be about 1
-        future = future / max(1.0, np.nanmax(np.abs(future), initial=0) / 3)
+        future = np.ceil(future / max(1.0, np.nanmax(np.abs(future), initial=0) / 3))
     half_grain = 0.5 if (observed == np.rint(observed)).all() else 0.0
     future = np.maximum(future, context.floor)
     lowest = np.where(future == context.floor, -np.inf, future - half_grain)

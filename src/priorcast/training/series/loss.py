@@ -1,22 +1,27 @@
-"""What the series network minimises: pinball loss, and a copula's likelihood for the paths."""
+"""What the series network minimises: pinball loss or the counts' likelihood, and a copula's."""
 
 import torch
 from torch import Tensor
 from torch.nn.attention import SDPBackend, sdpa_kernel
 
+from priorcast.distributions import marginals
+from priorcast.series.count_head import Hurdle
 from priorcast.series.heads import HeadOutput, knot_scores
 from priorcast.series.network import SeriesNetwork
+from priorcast.training.bias import bias
+from priorcast.training.series.copula import copula_loss
 from priorcast.training.series.episode import Episodes
 
 AT_FLOOR = -1e4  # `Episodes.lowest` of a target that sits on the floor
 COPULA_WEIGHT = 0.2
+COUNT_WEIGHT = 1.5
 
 
 def episode_losses(network: SeriesNetwork, episodes: Episodes) -> tuple[Tensor, dict[str, Tensor]]:
     output = _predict(network, episodes)
     knots = output.knots
     weights, leads, seen, targets, lowest, highest, jitter = (
-        torch.as_tensor(part, device=knots.device) for part in episodes[1:]
+        torch.as_tensor(part, device=knots.device) for part in episodes[1:8]
     )
     normal_scores = knot_scores(knots.device)
     levels = torch.special.ndtr(normal_scores)
@@ -31,13 +36,41 @@ def episode_losses(network: SeriesNetwork, episodes: Episodes) -> tuple[Tensor, 
     # Dividing by the spread makes a quiet series count as much as a noisy one.
     spread = fixed[..., -4] - fixed[..., 3] + 0.15
 
+    by_step = 10 * pinball / spread
     low, high = (_level_of(edge, fixed, normal_scores) for edge in (lowest, highest))
-    scores = torch.special.ndtri(low + jitter * (high - low)).clamp(-3, 3)
-    copula = weights @ _copula_loss(output, scores * seen, seen, leads)
-    total = 10 * weights @ (pinball / spread).sum(-1) + COPULA_WEIGHT * copula
-    # Reported in units of the base's error, which are the same for every network.
-    error = (pinball.detach().sum(-1) / seen.sum(-1).clamp(min=1) + 0.02).log().mean()
-    return total, {"loss": error, "copula": copula}
+    counted = torch.as_tensor(episodes.inputs.counted, device=knots.device)
+    surprise = knots.new_zeros(())
+    if output.hurdle is not None:
+        edges = (part[counted] for part in (targets, lowest, highest))
+        nats, low[counted], high[counted] = _count_loss(output.hurdle, *edges)
+        by_step = by_step.index_put((counted,), COUNT_WEIGHT * nats * seen[counted])
+        surprise = weights[counted] @ (nats.detach() * seen[counted]).sum(-1)
+    copula = weights @ copula_loss(output, low, high, jitter, seen, leads)
+    total = weights @ by_step.sum(-1) + COPULA_WEIGHT * copula
+    # Reported in units of the base forecast's error, which are the same for every network.
+    errors = (pinball.detach().sum(-1) / seen.sum(-1).clamp(min=1) + 0.02).log()
+    report = {"loss": (errors * ~counted).mean(), "counts": surprise, "copula": copula}
+    if episodes.features is not None and not torch.is_grad_enabled():
+        values, zero = episodes.features.marginals(knots, output.hurdle)
+        means = (1 - zero) * marginals.means(values.clip(0))
+        report["bias"] = bias(means, episodes.truths, episodes.levels)
+    return total, report
+
+
+def _count_loss(
+    hurdle: Hurdle, targets: Tensor, lowest: Tensor, highest: Tensor
+) -> tuple[Tensor, Tensor, Tensor]:
+    """Minus each target's log chance, and the levels between which it lies."""
+    nothing = targets <= 0
+    # An amount that is not whole stands for a narrow range around it.
+    margin = (0.02 * targets + 1e-4) * (highest <= lowest)
+    lower, upper = (hurdle.log_survival(edge) for edge in (lowest - margin, highest + margin))
+    log_chance = lower + (-(upper - lower).clamp(max=-1e-7).expm1()).log()
+    nats = -torch.where(nothing, hurdle.zero.log(), (-hurdle.zero).log1p() + log_chance)
+    low, high = (1 - (1 - hurdle.zero.detach()) * edge.detach().exp() for edge in (lower, upper))
+    # Past this a surprise is a change of regime, and should not set the tail.
+    nats = nats.clamp(max=15) + (nats - 15).relu().log1p()
+    return nats, low * ~nothing, torch.where(nothing, hurdle.zero.detach(), high)
 
 
 def _predict(network: SeriesNetwork, episodes: Episodes) -> HeadOutput:
@@ -52,29 +85,4 @@ def _predict(network: SeriesNetwork, episodes: Episodes) -> HeadOutput:
 def _level_of(values: Tensor, knots: Tensor, scores: Tensor) -> Tensor:
     shares = (values[..., None] - knots[..., :-1]) / knots.diff().clamp(min=1e-9)
     result: Tensor = torch.special.ndtr(scores[0] + shares.clamp(0, 1) @ scores.diff())
-    return result
-
-
-def _copula_loss(output: HeadOutput, scores: Tensor, seen: Tensor, leads: Tensor) -> Tensor:
-    """The negative log density, for each series, of the copula that `shared_draw` samples."""
-    loadings, forgetting = output.loadings, output.forgetting
-    own = (1 - loadings.square().sum(-1)).clamp(min=1e-6).sqrt()
-    # Skipped leads are taken to forget at the rate of the next lead that is present.
-    forgotten = (forgetting * leads.diff(prepend=leads[:, :1])).clamp(0, 20).cumsum(-1)
-    decay = (-(forgotten[:, :, None] - forgotten[:, None]).abs().clamp(max=20)).exp()
-    correlation = loadings @ loadings.mT + own[:, :, None] * own[:, None] * decay
-    # A little independent noise keeps the matrix invertible and one wild step from ruling.
-    identity = torch.eye(scores.shape[-1], device=scores.device)
-    kept = 0.995 * (seen[:, :, None] & seen[:, None]) * (1 - identity)
-    correlation = kept * correlation + identity
-    with torch.no_grad():
-        factor, _ = torch.linalg.cholesky_ex(correlation)
-        inverse = torch.linalg.solve_triangular(factor, identity, upper=False)
-        precision = inverse.mT @ inverse
-        solved = precision @ scores[..., None]
-        value = factor.diagonal(dim1=1, dim2=2).log().sum(-1)
-        value += 0.5 * (scores * (solved[..., 0] - scores)).sum(-1)
-        gradient = 0.5 * (precision - solved @ solved.mT)
-    # The gradient in closed form costs a third of differentiating through the factorisation.
-    result: Tensor = value + (gradient * (correlation - correlation.detach())).sum((1, 2))
     return result

@@ -1,0 +1,131 @@
+"""Demand as tills and stock rooms record it: steady, slow, lumpy, binary, new or dying."""
+
+import math
+
+import numpy as np
+from numpy.random import Generator
+
+from priorcast.data.cycles import DAY, MONTH
+from priorcast.prior import routine, seasonality
+from priorcast.prior.chance import between, happens, normal, size_between, stationary_process
+from priorcast.prior.settings import PriorSettings, Tempo
+from priorcast.runtime.compiled import compiled
+
+
+@compiled
+def simulate_demand(
+    rng: Generator,
+    history: int,
+    horizon: int,
+    step_seconds: float,
+    periods: np.ndarray,
+    tempo: Tempo,
+    settings: PriorSettings,
+) -> np.ndarray:
+    """`history + horizon` amounts. Their rate is a product of factors, each with a mean near 1."""
+    rates = np.ones(history + horizon)
+    steady = happens(rng, 0.3)
+    if not steady:
+        for scale in (size_between(rng, 0.1, 3.0), size_between(rng, 0.005, 0.15)):
+            size = size_between(rng, 0.1, 0.9) if happens(rng, 0.6) else 0.0
+            drift = stationary_process(rng, len(rates), scale * tempo.memory, False)
+            _multiply(rates, drift, size / (1 + 0.5 * (step_seconds < DAY)))
+        if happens(rng, 0.15):
+            _add_spells(rng, rates)
+        if happens(rng, min(0.85 * (step_seconds / MONTH) ** 0.3, 0.85)):
+            _add_life_cycle(rng, rates, history)
+    if not steady or step_seconds < DAY or happens(rng, 0.25):
+        _add_cycles(rng, rates, step_seconds, periods, settings)
+    usual = size_between(rng, min(max(0.008, 1.5 / history), 0.1), 6.0)
+    if happens(rng, 0.2):
+        usual = size_between(rng, 2.0, 100.0)
+    mean = 1e-9
+    for t in range(history):
+        mean += rates[t] / history
+    for t in range(len(rates)):
+        rates[t] = usual * min(rates[t] / mean, 200.0)
+    record_demand(rng, rates, usual)
+    return rates
+
+
+@compiled
+def record_demand(rng: Generator, rates: np.ndarray, usual: float) -> None:
+    """Turn the rates of orders into the amounts sold."""
+    kind = rng.random()
+    if kind < 0.09 and usual < 4:  # a yes or a no, or a few machines that each run or not
+        trials = 1 if happens(rng, 0.7) else int(between(rng, 2.0, 7.0))
+        for t in range(len(rates)):
+            chance, rates[t] = 1 - math.exp(-rates[t]), 0.0
+            for _ in range(trials):
+                rates[t] += happens(rng, chance)
+        return
+    shape = math.inf if happens(rng, 0.45) else size_between(rng, 0.5, 30.0) * max(1.0, usual / 6)
+    lumpy, weighed = kind > (0.62 if usual < 15 else 0.8), happens(rng, 0.2)
+    lump, variety = size_between(rng, 0.8, 30.0), between(rng, 0.1, 1.3)
+    pack = math.floor(size_between(rng, 2.0, 25.0)) if happens(rng, 0.15) else 1.0
+    for t in range(len(rates)):
+        mood = 1.0 if math.isinf(shape) else rng.standard_gamma(shape) / shape
+        orders = rng.poisson(rates[t] * mood)
+        rates[t] = orders
+        if lumpy and orders > 0:
+            drawn, amount = min(orders, 8), 0.0
+            for _ in range(drawn):
+                size = lump * math.exp(variety * min(normal(rng), 3.0))
+                amount += size if weighed else pack * max(np.rint(size / pack), 1.0)
+            rates[t] = amount * orders / drawn if weighed else np.rint(amount * orders / drawn)
+
+
+@compiled
+def _multiply(rates: np.ndarray, logs: np.ndarray, size: float) -> None:
+    for t in range(len(rates)):
+        rates[t] *= math.exp(size * min(logs[t], 3.0))
+
+
+@compiled
+def _add_cycles(
+    rng: Generator,
+    rates: np.ndarray,
+    step_seconds: float,
+    periods: np.ndarray,
+    settings: PriorSettings,
+) -> None:
+    length, start = len(rates), int(rng.random() * 1e5)
+    for period in periods:
+        is_day = period * step_seconds == DAY
+        if is_day and period >= 8 and happens(rng, 0.9):
+            off = seasonality.draw_days_off(rng, length, period, 7, start, False)
+            shape = routine.draw_routine(rng, period, start, off, 7)
+            lowest, night = (
+                np.quantile(shape, between(rng, 0.0, 0.4)),
+                size_between(rng, 0.002, 1.0),
+            )
+            for t in range(length):
+                rates[t] *= max(shape[t] - lowest, 0.0) + night
+        elif happens(rng, settings.seasonality * (0.15 if step_seconds < DAY else 0.55)):
+            season = seasonality.draw_season(rng, length, period, start)
+            _multiply(rates, season, size_between(rng, 0.08, 1.3))
+
+
+@compiled
+def _add_spells(rng: Generator, rates: np.ndarray) -> None:
+    """Campaigns and stock-outs: some steps in a row that sell far more, or nothing."""
+    factor = size_between(rng, 2.0, 15.0) if happens(rng, 0.6) else 0.0
+    stay = size_between(rng, 1.5, 12.0)
+    wait, on = stay * size_between(rng, 2.0, 20.0), False
+    for t in range(len(rates)):
+        on = on != happens(rng, 1 / (stay if on else wait))
+        rates[t] *= factor if on else 1.0
+
+
+@compiled
+def _add_life_cycle(rng: Generator, rates: np.ndarray, history: int) -> None:
+    """A launch, perhaps with a rush that passes; later a slow decline or a sudden withdrawal."""
+    launch = history * between(rng, -0.3, 0.9) if happens(rng, 0.35) else -math.inf
+    rush, settling = between(rng, -0.9, 2.5), size_between(rng, 1.0, 2 + history / 3)
+    peak = history * between(rng, -0.5, 1.3) if happens(rng, 0.65) else math.inf
+    fading, rest = history * size_between(rng, 0.15, 2.0), 0.4 * rng.random() ** 2
+    end = history * size_between(rng, 0.5, 4.0) if happens(rng, 0.35) else math.inf
+    for t in range(len(rates)):
+        rates[t] *= 1 + rush * math.exp((launch - t) / settling) if launch <= t < end else 0.0
+        if t > peak:
+            rates[t] *= rest + (1 - rest) * math.exp((peak - t) / fading)
