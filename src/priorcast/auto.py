@@ -50,8 +50,8 @@ class Auto(VersionedState):
             designs = enumerate(in_parallel(design_of, timelines))
             informed = {i: design for i, design in designs if design.signal >= LEAST_SIGNAL}
             plain = steps.take(batch)._replace(loadings=steps.loadings[batch, :, :own])
-            self.series.fill(plain, timelines, informed if share < 1 else {}, advance)
-            # The tabular model has no atom at zero, so it would only blur a count's distribution.
+            self.series.fill(plain, timelines, informed, advance)
+            # On demand, the tabular model has only the exact statistics that the other began from.
             informed = {i: one for i, one in informed.items() if not plain.zero[i].any()}
             tabular = Steps.blank(len(informed), h, extra)
             self.tabular.fill(tabular, list(informed.values()), BLENDED_ROWS)

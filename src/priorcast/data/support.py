@@ -35,7 +35,7 @@ def running_totals(values: np.ndarray, offsets: np.ndarray) -> np.ndarray:
             if value < before or value < 0:
                 rises = 0
                 break
-            if not math.isnan(value + before):
+            if value > 0 and not math.isnan(before):  # from its first rise above zero
                 roughness += (value - before - change) ** 2 if steps else 0.0
                 change = value - before
                 steps, rises, total = steps + 1, rises + (change > 0), total + change

@@ -70,7 +70,7 @@ def without_shocks(history: np.ndarray, year: float, week: int) -> np.ndarray:
     Else a lockdown would return as a season. `week` is the steps that are judged together.
     """
     length, lag = len(history), week * int(year / week + 0.5)
-    if length < 2 * lag + 3:
+    if length < 2 * lag + 3 or (history > 0).sum() < 0.6 * length:
         return history
     smooth = cycle_trend(history, float(week)) if week > 1 else history
     logs, offset = np.empty(length), 0.02 * typical_size(history)
@@ -83,6 +83,8 @@ def without_shocks(history: np.ndarray, year: float, week: int) -> np.ndarray:
     growth = np.median(changes)
     # The lower quartile, since a shock shows in two years' changes.
     noise = 3.1 * np.sort(np.abs(changes - growth))[len(changes) // 4]
+    if noise > LEAST_SHOCK:
+        return history
     entry, normal = max(5 * noise, LEAST_SHOCK), max(2 * noise, 0.08)
     settled, shocked, t = max(2 * week, lag // 12), np.zeros(length, np.bool_), 0
     while t < length:

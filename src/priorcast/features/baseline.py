@@ -18,6 +18,7 @@ class Baseline(NamedTuple):
     scores: np.ndarray  # (steps,) of the ordinary steps, in that unit; NaN at the others
     slopes: np.ndarray  # (columns,) of the logarithm, in each covariate
     slope_errors: np.ndarray  # (columns,)
+    explained: np.ndarray  # (steps,) what the covariates add to the logarithm, beyond their habit
 
 
 @compiled
@@ -35,7 +36,7 @@ def fit_baseline(
     for t in range(length):
         used[t] = math.nan if skipped[t] else used[t]
     ordinary, scores, effect = used.copy(), np.empty(length), np.ones(length)
-    slopes, errors = np.zeros(count), np.zeros(count)
+    slopes, errors, explained = np.zeros(count), np.zeros(count), np.zeros(length)
     for rounds_left in range(2 if robust or count else 0, -1, -1):
         expected, level = _level_and_cycle(used, period, reach)
         for t in range(length):
@@ -43,12 +44,14 @@ def fit_baseline(
             scores[t] = (ordinary[t] - expected[t]) / math.sqrt(expected[t] * level[t])
         limit = 3.5 * typical_size(scores) if robust else math.inf
         if rounds_left == 2 and count:
-            slopes, errors = _slopes(ordinary, expected, level, columns, period, reach, effect)
+            slopes, errors, explained = _slopes(
+                ordinary, expected, level, columns, period, reach, effect
+            )
         for t in range(length if rounds_left else 0):
             if not math.isnan(ordinary[t]):
                 score = scores[t] if rounds_left == 2 and count else clip(scores[t], -limit, limit)
                 used[t] = (expected[t] + score * math.sqrt(expected[t] * level[t])) / effect[t]
-    return Baseline(amounts, expected, level, scores, slopes, errors)
+    return Baseline(amounts, expected, level, scores, slopes, errors, explained)
 
 
 @compiled
@@ -99,7 +102,7 @@ def _slopes(
     period: int,
     reach: float,
     effect: np.ndarray,
-) -> tuple[np.ndarray, np.ndarray]:
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Regress on the standardised `columns`, filtered as the values were. Fills in `effect`."""
     count, length = columns.shape
     rows, seen = np.zeros((count + 1, length)), 0
@@ -118,9 +121,11 @@ def _slopes(
         gram[k, k] += 1.0
     sweep(gram, count)
     slopes, errors = gram[count, :count].copy(), np.empty(count)
+    explained = np.zeros(length)
     for k in range(count):
         errors[k] = math.sqrt(max(-gram[k, k] * gram[count, count], 0.0) / max(seen - count, 1))
         slopes[k] *= slopes[k] ** 2 / (slopes[k] ** 2 + 2 * errors[k] ** 2 + 1e-300)
         for t in range(length):
             effect[t] *= math.exp(clip(slopes[k] * columns[k, t], -3.0, 3.0))
-    return slopes, errors
+            explained[t] += slopes[k] * rows[k, t]
+    return slopes, errors, explained

@@ -10,11 +10,12 @@ import numpy as np
 
 from priorcast.data.calendar_rules import rules_between
 from priorcast.features.baseline import Baseline
-from priorcast.features.events import Event, EventFit
+from priorcast.features.events import Effect, Event, EventFit
 from priorcast.features.smoothing import typical_size
 from priorcast.runtime.compiled import compiled
 
 MOST_CANDIDATES = 150
+LATEST_DAYS = 14
 NEIGHBOURS = {
     -1: 0.1,
     1: 0.1,
@@ -59,7 +60,13 @@ def find_events(
     labels, log_odds = rules_between(first, int(units.starts[-1]) + units.days - 1)
     log_odds = log_odds - WEEKLY_DISCOUNT * (units.days > 1)
     places = units.starts - first
-    strengths = _screen(baseline.scores, places, units.days, labels, log_odds)
+    # A rule must have shown before the latest days. Else the first days of a slack spell would be
+    # taken out of the history, while its later ones were not yet known.
+    late = np.arange(len(baseline.scores)) >= len(baseline.scores) - LATEST_DAYS // units.days
+    baseline = baseline._replace(amounts=np.where(late, np.nan, baseline.amounts))
+    strengths = _screen(
+        np.where(late, np.nan, baseline.scores), places, units.days, labels, log_odds
+    )
     rules = np.argsort(-strengths)[: min(np.count_nonzero(strengths > 0), MOST_CANDIDATES)]
     candidates = [
         Event(_units_meeting(rule, places, units.days, labels), log_odds[rule]) for rule in rules
@@ -70,7 +77,17 @@ def find_events(
     for holiday in holidays:
         fit.add(holiday)
     candidates = [*_neighbours(holidays, len(places), units.days), *candidates]
-    return [event for event in candidates if fit.add(event).chance > 0.1]
+    effects = ((event, fit.add(event)) for event in candidates)
+    return [
+        event for event, own in effects if own.chance > 0.1 and not _carried(event, own, baseline)
+    ]
+
+
+def _carried(event: Event, effect: Effect, baseline: Baseline) -> bool:
+    """Whether a covariate shows the event, as a load forecast does. A backend then reads it."""
+    explained = baseline.explained[event.steps[event.steps < len(baseline.explained)]]
+    clear = abs(effect.size) > 8 * typical_size(baseline.scores)
+    return bool(explained.sum() / effect.size > 0.25 * len(explained)) and not clear
 
 
 def _neighbours(holidays: list[Event], count: int, days: int) -> list[Event]:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from priorcast.features.context import Context
+from priorcast.features.context import Context, Timeline
 from priorcast.features.smoothing import cycle_trend, phases
 from priorcast.runtime.compiled import compiled
 
@@ -17,6 +17,7 @@ MEMORIES = (1.0, 3.0, 9.0, 27.0, 100.0, 500.0)  # of the discounted rates, in st
 INDICES = 5  # a smooth and a sharp one for each of two periods, and one for the covariates
 EFFECT_BINS = 12
 JUDGED_STEPS = 400
+ERRATIC = 0.16  # the jumpiness of sizes whose spread is about 0.6 of their mean
 SMALL_COUNT = 6.0  # up to this mean size, rounding a continuous forecast is too coarse
 
 
@@ -28,6 +29,9 @@ class Counts(NamedTuple):
     skills: np.ndarray  # (MEMORIES,) the nats that each has lost to the best
     indices: np.ndarray  # (INDICES, steps) factors on the rate
     dispersion: float  # variance over mean
+    # A hurdle distribution's, as `Hurdle.of` takes them.
+    log_excess: float
+    log_shape: float
 
 
 def is_counted(context: Context, informed: bool) -> bool:
@@ -35,22 +39,26 @@ def is_counted(context: Context, informed: bool) -> bool:
 
     In an `informed` one, covariates may explain the zeros and the jumps.
     """
-    recent = context.history[-JUDGED_STEPS:]
-    return context.floor == 0 and is_demand(recent, np.array(context.periods, float), informed)
+    periods = np.array(context.periods, float)
+    return context.floor == 0 and is_demand(context.history, periods, informed)
 
 
 @compiled
-def is_demand(recent: np.ndarray, periods: np.ndarray, informed: bool) -> bool:
+def is_demand(history: np.ndarray, periods: np.ndarray, informed: bool) -> bool:
+    judged = 60
+    for period in periods:
+        judged = max(judged, int(2.5 * period) if period < 200 else 0)
+    recent = history[-judged:]
     seen, sales, total, whole = _tally(recent)
     if sales == 0:
         return True
     size, zeros = total / sales, 1 - sales / seen
-    dispersion, switches = _roughness(recent, periods)
+    dispersion, switches, jumpiness = _roughness(recent, periods)
     if whole and size <= SMALL_COUNT and (size <= 1.5 or dispersion >= 0.3 or seen < 4):
         return True
     if zeros >= (0.4 if informed else 0.08) and switches >= 0.8 * zeros * (1 - zeros):
         return True
-    return whole and not informed and seen >= 4 and dispersion >= 0.3 * total / seen
+    return (whole or zeros >= 0.5) and not informed and jumpiness >= ERRATIC
 
 
 @compiled
@@ -59,7 +67,7 @@ def fit_counts(
 ) -> Counts:
     """`effect` runs along the clock, and is empty if there is none."""
     length = len(history)
-    _, sales, total, whole = _tally(history)
+    seen, sales, total, whole = _tally(history)
     size = total / sales if sales > 0 else 1.0
     dispersion = max(_roughness(history, periods)[0], 0.05 * size if sales > 3 else size)
     indices, exposure = np.ones((INDICES, len(clock))), np.ones(len(clock))
@@ -83,7 +91,24 @@ def fit_counts(
     for k in range(len(rates)):
         share = math.exp(-skills[k]) * math.sqrt(MEMORIES[k])
         rate, weight = rate + share * rates[k], weight + share
-    return Counts(size, 1.0 if whole else 0.0, rate / weight, rates, skills, indices, dispersion)
+    grain, squares = 1.0 if whole else 0.0, 0.6
+    for value in history:
+        squares += (value / size - 1) ** 2 if value > 0 else 0.0
+    least = grain / size
+    excess = (1 - least + 0.3 * least / (sales + 1)) * (seen - sales + 0.4) / (seen + 1)
+    variation = math.sqrt(squares / (sales + 1) + least**2 / 12) / (1 - least / 2)
+    log_shape = min(max(-1.09 * math.log(variation), -0.6), 3.0)  # a Weibull's, for that spread
+    return Counts(
+        size, grain, rate / weight, rates, skills, indices, dispersion, math.log(excess), log_shape
+    )
+
+
+def expected_sales(counts: Counts, timeline: Timeline, leads: np.ndarray) -> np.ndarray:
+    """The mean at each of `leads` after the history, over the size."""
+    means = counts.indices[:, len(timeline.context.history) - 1 + leads].prod(0)
+    if timeline.known is not None:
+        means *= timeline.known.factor.take(leads - 1, mode="clip")
+    return np.asarray((means * (counts.rate / counts.size)).clip(1e-6, 3e3))
 
 
 @compiled
@@ -98,20 +123,24 @@ def _tally(values: np.ndarray) -> tuple[int, int, float, bool]:
 
 
 @compiled
-def _roughness(values: np.ndarray, periods: np.ndarray) -> tuple[float, float]:
-    """Variance over mean, and how often zero and non-zero differ: at the best of some lags."""
-    dispersion = switches = math.inf
+def _roughness(values: np.ndarray, periods: np.ndarray) -> tuple[float, float, float]:
+    """At the best of some lags: variance over mean, how often zero and non-zero differ, and the
+    mean square of a pair's difference over its sum."""
+    dispersion = switches = jumpiness = math.inf
     for k in range(len(periods) + 1):
         lag = 1 if k == len(periods) else int(periods[k] + 0.5)
-        pairs, changes, squares, total = 0, 0, 0.0, 1e-300
+        pairs, selling, changes, squares, total, jumps = 0, 0, 0, 0.0, 0.0, 0.0
         for t in range(lag, len(values) if lag == 1 or 0 < 2 * lag <= len(values) else 0):
             now, then = values[t], values[t - lag]
-            if not math.isnan(now + then):
-                pairs, changes = pairs + 1, changes + ((now > 0) != (then > 0))
+            pairs += not math.isnan(now + then)
+            if now + then > 0:
+                selling, changes = selling + 1, changes + (now * then == 0)
                 squares, total = squares + (now - then) ** 2, total + now + then
-        if pairs > 0 and (lag == 1 or squares > 0 or total > 1e-300):
+                jumps += ((now - then) / (now + then)) ** 2
+        if selling > 0:
             dispersion, switches = min(dispersion, squares / total), min(switches, changes / pairs)
-    return (dispersion, switches) if switches <= 1 else (1.0, 1.0)
+            jumpiness = min(jumpiness, jumps / selling)
+    return (dispersion, switches, jumpiness) if switches <= 1 else (1.0, 1.0, 0.0)
 
 
 @compiled
@@ -169,7 +198,7 @@ def _discounted_rates(
     """Each memory's rate, with the next longer one's as its prior; and its one-step deviance."""
     count = len(MEMORIES)
     sold, exposed, rates, losses = np.zeros(count), np.zeros(count), np.ones(count), np.zeros(count)
-    keep = np.empty(count)
+    keep, before = np.empty(count), 0.0
     for k in range(count):
         keep[k] = 1 - 1 / MEMORIES[k]
     for t in range(len(history)):
@@ -181,12 +210,17 @@ def _discounted_rates(
             loss = mean - history[t] * math.log(mean / size) if history[t] > 0 else mean
             losses[k] = 0.995 * losses[k] + loss / dispersion
         for k in range(count - 1, -1, -1):
-            sold[k] = keep[k] * sold[k] + history[t]
+            # One bulk order says little of the next few steps, but a second in a row does.
+            most = 4 * rates[k] * exposure[t] + 3 * size + 4 * before
+            sold[k] = keep[k] * sold[k] + (
+                min(history[t], most) if MEMORIES[k] < 20 else history[t]
+            )
             exposed[k] = keep[k] * exposed[k] + exposure[t]
             if k == count - 1:
                 rates[k] = max(sold[k], 0.3 * size) / exposed[k]
             else:
                 rates[k] = (sold[k] + dispersion / 2) / (exposed[k] + dispersion / 2 / rates[k + 1])
+        before = history[t]
     best = math.inf
     for loss in losses:
         best = min(best, loss)

@@ -57,7 +57,7 @@ class EventFit:
         self._noise: dict[int, tuple[float, float]] = {}
 
     def add(self, event: Event, usual: tuple[Effect, np.ndarray] | None = None) -> Effect:
-        """`usual` is what `estimate` gave for all events of its kind, towards which it is shrunk."""
+        """`usual` is the `estimate` of all events of its kind, towards which it is shrunk."""
         effect, factors = self.estimate(event, usual)
         if usual is not None or effect.chance > 0.05:
             amounts = 1.0 if event.amounts is None else event.amounts

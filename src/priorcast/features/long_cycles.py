@@ -32,7 +32,7 @@ def yearly_cycle(logs: np.ndarray, days: np.ndarray) -> np.ndarray:
         (ours * ours).sum() * (theirs * theirs).sum() + 1e-300
     )
     # Slow wandering agrees with itself by chance, the more so the fewer years there are.
-    trust = clip((agreement - 0.7 / (len(ours) / 365) ** 0.5) / 0.25, 0.0, 1.0) * agreement
+    trust = clip((agreement - max(0.7 / (len(ours) / 365) ** 0.5, 0.6)) / 0.2, 0.0, 1.0) * agreement
     if not trust > 0:
         return np.zeros(0)
     usual, curve = np.zeros(366), np.zeros(len(days))

@@ -34,6 +34,7 @@ def restore(
     if counted:
         return
     if floor == 0:
+        _rein_in(knots, history)
         period = max((p for p in timeline.context.periods if 3 * p <= len(history)), default=1)
         _allow_growth(knots, history, round(period), timeline.delay)
     if timeline.known is not None:
@@ -49,6 +50,19 @@ def _equal_points(history: np.ndarray) -> int:
             return 0
         count += not math.isnan(value)
     return count
+
+
+@compiled
+def _rein_in(knots: np.ndarray, history: np.ndarray) -> None:
+    """Undoing a logarithm can throw the last quantiles so far that they carry the mean."""
+    highest = 0.0
+    for value in history:
+        highest = value if value > highest else highest
+    for row in knots:
+        limit = max(1.25 * highest, row[MIDDLE + 4])
+        for k in range(MIDDLE + 5, len(row)):
+            if row[k] > limit > 0:
+                row[k] = limit * (1 + math.log(row[k] / limit))
 
 
 @compiled

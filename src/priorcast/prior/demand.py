@@ -5,7 +5,7 @@ import math
 import numpy as np
 from numpy.random import Generator
 
-from priorcast.data.cycles import DAY, MONTH
+from priorcast.data.cycles import DAY, WEEK, YEAR
 from priorcast.prior import routine, seasonality
 from priorcast.prior.chance import between, happens, normal, size_between, stationary_process
 from priorcast.prior.settings import PriorSettings, Tempo
@@ -26,24 +26,28 @@ def simulate_demand(
     rates = np.ones(history + horizon)
     steady = happens(rng, 0.3)
     if not steady:
-        for scale in (size_between(rng, 0.1, 3.0), size_between(rng, 0.005, 0.15)):
-            size = size_between(rng, 0.1, 0.9) if happens(rng, 0.6) else 0.0
-            drift = stationary_process(rng, len(rates), scale * tempo.memory, False)
+        for scale, chance in (
+            (size_between(rng, 0.1, 3.0), 0.6),
+            (size_between(rng, 0.005, 0.1), 0.3),
+        ):
+            size = size_between(rng, 0.1, 0.7) if happens(rng, chance) else 0.0
+            drift = stationary_process(rng, len(rates), scale * tempo.memory, happens(rng, 0.3))
             _multiply(rates, drift, size / (1 + 0.5 * (step_seconds < DAY)))
-        if happens(rng, 0.15):
+        if happens(rng, 0.1):
             _add_spells(rng, rates)
-        if happens(rng, min(0.85 * (step_seconds / MONTH) ** 0.3, 0.85)):
-            _add_life_cycle(rng, rates, history)
+        if happens(rng, 0.15):  # a new customer or a new shelf, or the loss of one
+            rates[int(len(rates) * rng.random()) :] *= math.exp(1.1 * normal(rng))
+        if happens(rng, 0.9):
+            _add_life_cycle(rng, rates, history, YEAR / step_seconds)
     if not steady or step_seconds < DAY or happens(rng, 0.25):
         _add_cycles(rng, rates, step_seconds, periods, settings)
     usual = size_between(rng, min(max(0.008, 1.5 / history), 0.1), 6.0)
     if happens(rng, 0.2):
         usual = size_between(rng, 2.0, 100.0)
-    mean = 1e-9
-    for t in range(history):
-        mean += rates[t] / history
+    highest, on_sale = rates[:history].max(), np.count_nonzero(rates[:history])
+    mean = rates[:history].sum() / max(on_sale, 1) + 1e-9
     for t in range(len(rates)):
-        rates[t] = usual * min(rates[t] / mean, 200.0)
+        rates[t] = usual * min(rates[t], highest * 2) / mean
     record_demand(rng, rates, usual)
     return rates
 
@@ -63,10 +67,13 @@ def record_demand(rng: Generator, rates: np.ndarray, usual: float) -> None:
     lumpy, weighed = kind > (0.62 if usual < 15 else 0.8), happens(rng, 0.2)
     lump, variety = size_between(rng, 0.8, 30.0), between(rng, 0.1, 1.3)
     pack = math.floor(size_between(rng, 2.0, 25.0)) if happens(rng, 0.15) else 1.0
+    bulk = size_between(rng, 0.02, 0.2) if not lumpy and usual < 8 and happens(rng, 0.35) else 0.0
     for t in range(len(rates)):
         mood = 1.0 if math.isinf(shape) else rng.standard_gamma(shape) / shape
         orders = rng.poisson(rates[t] * mood)
         rates[t] = orders
+        if orders > 0 and happens(rng, bulk):  # a trade customer among those who buy one
+            rates[t] += np.rint(size_between(rng, 1.0, 12.0))
         if lumpy and orders > 0:
             drawn, amount = min(orders, 8), 0.0
             for _ in range(drawn):
@@ -101,9 +108,9 @@ def _add_cycles(
             )
             for t in range(length):
                 rates[t] *= max(shape[t] - lowest, 0.0) + night
-        elif happens(rng, settings.seasonality * (0.15 if step_seconds < DAY else 0.55)):
+        elif happens(rng, settings.seasonality * (0.55 if period * step_seconds == WEEK else 0.2)):
             season = seasonality.draw_season(rng, length, period, start)
-            _multiply(rates, season, size_between(rng, 0.08, 1.3))
+            _multiply(rates, season, size_between(rng, 0.08, 1.3) / (1 + (step_seconds < DAY)))
 
 
 @compiled
@@ -118,13 +125,16 @@ def _add_spells(rng: Generator, rates: np.ndarray) -> None:
 
 
 @compiled
-def _add_life_cycle(rng: Generator, rates: np.ndarray, history: int) -> None:
+def _add_life_cycle(rng: Generator, rates: np.ndarray, history: int, year: float) -> None:
     """A launch, perhaps with a rush that passes; later a slow decline or a sudden withdrawal."""
-    launch = history * between(rng, -0.3, 0.9) if happens(rng, 0.35) else -math.inf
-    rush, settling = between(rng, -0.9, 2.5), size_between(rng, 1.0, 2 + history / 3)
-    peak = history * between(rng, -0.5, 1.3) if happens(rng, 0.65) else math.inf
-    fading, rest = history * size_between(rng, 0.15, 2.0), 0.4 * rng.random() ** 2
-    end = history * size_between(rng, 0.5, 4.0) if happens(rng, 0.35) else math.inf
+    launched = happens(rng, 0.4 if history > year / 2 else 0.15)
+    launch = history * between(rng, -0.2, 0.95) if launched else -math.inf
+    rush = between(rng, 0.0, 2.0) if happens(rng, 0.5) else -rng.random()
+    settling, born = size_between(rng, 1.0, 2 + history / 3), max(launch, -rng.random() * year)
+    life = max(year * size_between(rng, 1.2, 5.0), 0.6 * history)
+    peak, fading = born + life * between(rng, 0.2, 1.1), life * size_between(rng, 0.2, 1.5)
+    rest = 0.5 * rng.random() ** 2 if happens(rng, 0.9) else 1.0
+    end = born + life * size_between(rng, 0.5, 4.0) if happens(rng, 0.3) else math.inf
     for t in range(len(rates)):
         rates[t] *= 1 + rush * math.exp((launch - t) / settling) if launch <= t < end else 0.0
         if t > peak:

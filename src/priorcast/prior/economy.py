@@ -65,8 +65,9 @@ def simulate_economy(
 
     if happens(rng, settings.lockdowns):
         _add_lockdown(rng, swings, history, years)
-    if happens(rng, settings.compounding):  # subscribers, and prices under inflation
-        rate = min(size_between(rng, 0.03, 0.8) * years, 5 / history)
+    if happens(rng, settings.compounding):  # subscribers, inflation, or falling costs
+        rate = min(size_between(rng, 0.02, 0.8) * years, 5 / history)
+        rate *= 1.0 if happens(rng, 0.55) else -0.5
         calm = size_between(rng, 0.1, 1.0)
         for t in range(length):
             swings[t] = min(rate * (t - history) + calm * swings[t], 15.0)

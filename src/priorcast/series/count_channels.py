@@ -12,20 +12,15 @@ from priorcast.series.layout import COUNT_AHEAD, COUNT_SUMMARY, LONGEST_TRAINED_
 
 @compiled
 def write_count_ahead(
-    ahead: np.ndarray, leads: np.ndarray, length: int, counts: Counts, events: np.ndarray
+    ahead: np.ndarray, leads: np.ndarray, length: int, counts: Counts, means: np.ndarray
 ) -> None:
-    """`events` are known factors on the first steps after the history."""
     for i in range(len(leads)):
         row, lead = ahead[i].view(COUNT_AHEAD)[0], leads[i]
         for k in range(len(MEMORIES)):
             row.rates[k] = clip(math.log(counts.rates[k] / counts.rate), -5.0, 5.0)
-        base = math.log(counts.rate / counts.size)
         for k in range(INDICES):
             row.indices[k] = clip(math.log(counts.indices[k, length - 1 + lead]), -6.0, 6.0)
-            base += row.indices[k]
-        if lead <= len(events):
-            base += math.log(max(events[lead - 1], 1e-4))
-        row.base = clip(base, -14.0, 8.0)
+        row.base = math.log(means[i])
         row.log_lead = math.log(min(lead, LONGEST_TRAINED_LEAD) / min(length, 100)) / 1.5 + 1
         row.nearness = 2 / math.sqrt(lead)
 
@@ -53,11 +48,8 @@ def write_count_summary(summary: np.ndarray, history: np.ndarray, counts: Counts
             zero_memory += ((history[t] > 0) - selling) * ((history[t - 1] > 0) - selling)
             memory, variance = memory + now * then, variance + now * now
 
-    # The first three are where the head starts from.
-    above_least, zeros = 1 - grain + 0.3 * grain / (sales + 1), (seen - sales + 0.4) / (seen + 1)
-    variation = math.sqrt((squares + 0.6) / (sales + 1) + grain**2 / 12) / (1 - grain / 2)
-    row.grain, row.excess = grain, math.log(above_least * zeros)
-    row.shape = clip(-1.09 * math.log(variation), -0.6, 3.0)
+    zeros = (seen - sales + 0.4) / (seen + 1)
+    row.grain, row.excess, row.shape = grain, counts.log_excess, counts.log_shape
     row.whole, row.log_size = counts.grain, counts.grain * min(math.log(counts.size), 5.0) / 2
     row.log_length, row.log_sales = math.log(seen) / 1.5 - 3, math.log(sales + 0.5) / 1.5 - 2
     row.dispersion = clip(math.log(counts.dispersion / counts.size), -4.0, 4.0)

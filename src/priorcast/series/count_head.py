@@ -1,44 +1,16 @@
-"""The count head: a chance of zero, and otherwise a size from a Burr distribution.
+"""The count head. It corrects the exact statistics, so with zero weights it gives their answer.
 
-The Burr is a Weibull with an uncertain scale. It runs from always the same size to lumps with a
-heavy tail, and its quantiles are in closed form. Whole things are 1 + its whole part. The head
-corrects the exact statistics, so with zero weights it gives their answer.
-
-Shapes: B series, L leads, K knots. Amounts are in units of a series' mean size.
+Shapes: B series, L leads. Amounts are in units of a series' mean size.
 """
-
-from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from priorcast.distributions.hurdle import Hurdle
 from priorcast.series import layout
 
 WIDTH = 96
-LEAST_TAIL_INDEX = 3.5  # so that no far tail can carry the mean
-
-
-class Hurdle(NamedTuple):
-    """Each field is (B, L)."""
-
-    zero: Tensor  # its chance
-    log_scale: Tensor
-    shape: Tensor
-    tail: Tensor
-    grain: Tensor
-
-    def log_survival(self, amounts: Tensor) -> Tensor:
-        """The log chance that a size is above `amounts`."""
-        over = (amounts - self.grain / 2).clamp(min=1e-9)
-        power = self.shape * (over.log() - self.log_scale) - self.tail.log()
-        return -self.tail * functional.softplus(power) * (over > 1e-6)
-
-    def sizes(self, levels: Tensor) -> Tensor:
-        """The quantiles (B, L, levels) of the size, before rounding."""
-        _, log_scale, shape, tail, grain = (part[..., None] for part in self)
-        power = (tail * (-(-levels).log1p() / tail).expm1()).log()
-        return grain / 2 + (log_scale + power / shape).exp()
 
 
 class CountHead(nn.Module):
@@ -66,20 +38,6 @@ class CountHead(nn.Module):
         moves = free[..., :2] + 0.5 * (gates.unflatten(-1, (2, -1)) * candidates).sum(-1)
         grain, excess, shape = counts[:, None, :3].expand(-1, ahead.shape[1], -1).unbind(-1)
 
-        # The mean is set directly. The mean size must exceed both it and the least size, and
-        # `excess` is the product of the two margins.
-        mean = (ahead[..., layout.COUNT_CANDIDATES] + moves[..., 0].clamp(-10, 4)).exp()
-        excess = (excess + 3 * moves[..., 1]).clamp(-18, 10).exp()
-        gap = (mean - grain).abs()
-        margin = 2 * excess / (gap + (gap.square() + 4 * excess).sqrt())
-        over_mean, over_least = margin + (grain - mean).relu(), margin + (mean - grain).relu()
-        # The mean of the exponential whose whole part has that mean.
-        least = grain.clamp(min=1e-3 * over_least)
-        burr_mean = least / (least / over_least).log1p()
-
-        shape = (shape + free[..., 2]).clamp(-1, 4).exp()
-        tail = LEAST_TAIL_INDEX / shape + (2 + 2 * free[..., 3]).clamp(-4, 5).exp()
-        log_unit_mean = (1 + 1 / shape).lgamma() + (tail - 1 / shape).lgamma() - tail.lgamma()
-        log_scale = burr_mean.log() - log_unit_mean - tail.log() / shape
-        zero = (over_mean / (over_mean + mean)).clamp(1e-6, 1 - 1e-6)
-        return Hurdle(zero, log_scale, shape, tail, grain), loadings, forgetting
+        log_mean = ahead[..., layout.COUNT_CANDIDATES] + moves[..., 0].clamp(-10, 4)
+        corrected = log_mean, excess + 3 * moves[..., 1], shape + free[..., 2], 2 * free[..., 3]
+        return Hurdle.of(grain, *corrected), loadings, forgetting

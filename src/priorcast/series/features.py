@@ -9,7 +9,7 @@ import numpy as np
 
 from priorcast.distributions.marginals import KNOT_LEVELS
 from priorcast.features.context import Timeline
-from priorcast.features.counts import fit_counts, is_counted
+from priorcast.features.counts import expected_sales, fit_counts, is_counted
 from priorcast.features.decomposition import decompose
 from priorcast.features.warp import Warp, from_warped, to_warped
 from priorcast.runtime.compiled import compiled
@@ -92,7 +92,7 @@ def build_features(
     warps, sizes = [], np.ones(len(timelines))
     for i, (timeline, own) in enumerate(zip(timelines, known, strict=True)):
         context = timeline.context
-        parts = decompose(context, leads[i, -1], deep, None if own is None else own.curves[0])
+        parts = decompose(context, leads[i, -1], deep, own.curves[0] if own and deep else None)
         warp, values, clock, seasons, given, season, remainder = parts
         floor = to_warped(context.floor, warp) if warp.closeness > 0 else -math.inf
         effects = _effects_over(own, len(clock)) if deep else None
@@ -126,10 +126,10 @@ def build_features(
                 write_effects(recent, ahead, unit[i], leads[i], effects, clock, seasons, levels)
                 inputs.deep_summary[i] = effects.facts
         if is_counted(context, informed=own is not None):
-            effect = np.zeros(0) if own is None or effects is None else effects.curves[0]
+            effect = np.zeros(0) if own is None else _effects_over(own, len(clock)).curves[0]
             counts = fit_counts(context.history, clock, seasons.periods[:2], effect)
-            events = np.zeros(0) if timeline.known is None else timeline.known.factor
-            write_count_ahead(inputs.count_ahead[i], leads[i], len(values), counts, events)
+            means = expected_sales(counts, timeline, leads[i])
+            write_count_ahead(inputs.count_ahead[i], leads[i], len(values), counts, means)
             write_count_summary(inputs.count_summary[i], context.history, counts)
             inputs.counted[i], sizes[i] = True, counts.size
         warps.append(warp)

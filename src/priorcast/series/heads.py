@@ -11,9 +11,10 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from priorcast.distributions.hurdle import Hurdle
 from priorcast.distributions.marginals import KNOT_SCORES
 from priorcast.series import layout
-from priorcast.series.count_head import CountHead, Hurdle
+from priorcast.series.count_head import CountHead
 from priorcast.series.features import Inputs
 
 ANALOGUE_WIDTH = 32

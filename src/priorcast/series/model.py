@@ -83,7 +83,7 @@ class SeriesPFN(VersionedState):
         network, h = self.weights.network, timelines[0].h
         lengths, delays = np.array([(len(one.context.history), one.delay) for one in timelines]).T
         deep = (lengths > layout.RECENT_STEPS) & self.has_deep_tower
-        deep[list(designs)] = True
+        deep[list(designs)] = self.has_deep_tower
 
         def forecast_batch(series: np.ndarray) -> int:
             # Patches stay aligned with the last observed value, as in training.

@@ -10,7 +10,8 @@ import torch
 from priorcast.data.panel import Panel
 from priorcast.distributions.samplers import Steps
 from priorcast.errors import InputError
-from priorcast.features.covariate_columns import Design, design_of
+from priorcast.features.counts import is_counted
+from priorcast.features.covariate_columns import LEAST_SIGNAL, Design, design_of
 from priorcast.features.restoring import restore
 from priorcast.features.timelines import timeline_batches
 from priorcast.limits import checked_periods
@@ -20,6 +21,7 @@ from priorcast.results.running_totals import by_increments
 from priorcast.runtime.parallel import cores, in_parallel
 from priorcast.runtime.versioned_state import VersionedState
 from priorcast.tabular import outside
+from priorcast.tabular.counts import count_marginals
 from priorcast.tabular.network import ARCHITECTURE
 from priorcast.tabular.regression import MOST_COEFFICIENTS, regress
 from priorcast.tabular.table import Table
@@ -92,9 +94,10 @@ class TabularPFN(VersionedState):
             answers = self._answer(network, [build_table(designs[i], rows)[0] for i in batch])
             for i, answer in zip(batch, answers, strict=True):
                 steps.knots[i], steps.loadings[i, :, :-1], steps.carry[i] = answer
-                restore(
-                    steps.knots[i], steps.loadings[i], steps.zero[i], designs[i].timeline, False
-                )
+                timeline, informed = designs[i].timeline, designs[i].signal >= LEAST_SIGNAL
+                if counted := self.regressor is None and is_counted(timeline.context, informed):
+                    steps.knots[i], steps.zero[i] = count_marginals(designs[i])
+                restore(steps.knots[i], steps.loadings[i], steps.zero[i], timeline, counted)
             return len(batch)
 
         # Someone else's regressor holds one table at a time, and may use the cores itself.

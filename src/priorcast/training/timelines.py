@@ -76,4 +76,4 @@ def without_known(future: np.ndarray, timeline: Timeline, leads: np.ndarray) -> 
         return future
     pole, factor, _ = timeline.known
     factor = factor[np.minimum(leads, len(factor)) - 1]
-    return np.asarray(pole + ((future - pole).T / np.where(factor > 0.3, factor, np.nan)).T)
+    return np.asarray(pole + ((future - pole).T / np.maximum(factor, 0.3)).T)

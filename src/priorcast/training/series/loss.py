@@ -5,7 +5,7 @@ from torch import Tensor
 from torch.nn.attention import SDPBackend, sdpa_kernel
 
 from priorcast.distributions import marginals
-from priorcast.series.count_head import Hurdle
+from priorcast.distributions.hurdle import Hurdle
 from priorcast.series.heads import HeadOutput, knot_scores
 from priorcast.series.network import SeriesNetwork
 from priorcast.training.bias import bias

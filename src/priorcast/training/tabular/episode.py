@@ -13,7 +13,7 @@ from priorcast.prior.tables import draw_column_count, draw_ordinary_table
 from priorcast.tabular.table import Table
 from priorcast.tabular.time_table import build_table
 from priorcast.training.config import TrainingConfig
-from priorcast.training.timelines import draw_timeline
+from priorcast.training.timelines import draw_timeline, without_known
 
 QUERIES = 32
 MOST_TABLES = 12
@@ -65,7 +65,7 @@ def draw_tables(rng: Generator, freq: str, config: TrainingConfig) -> Tables:
             tables.append(
                 replace(table, inputs=table.inputs[kept], fill_variance=table.fill_variance[kept])
             )
-            truths.append(future[leads])
+            truths.append(without_known(future[leads], timeline, leads + 1 + timeline.delay))
     targets = [_continuous(rng, *pair) for pair in zip(tables, truths, strict=True)]
     return Tables(tables, np.stack(targets))
 

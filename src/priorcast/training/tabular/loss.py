@@ -4,9 +4,12 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from priorcast.distributions import marginals
+from priorcast.features.counts import is_demand
 from priorcast.tabular.bar_head import student_loss
 from priorcast.tabular.network import TabularNetwork
 from priorcast.tabular.table import batch_of
+from priorcast.training.bias import bias, usual_level
 from priorcast.training.tabular.episode import Tables
 
 EVIDENCE_WEIGHT = 2.0
@@ -31,5 +34,13 @@ def table_losses(network: TabularNetwork, drawn: Tables) -> tuple[Tensor, dict[s
     fixed = bars._replace(centre=bars.centre.detach(), log_spread=bars.log_spread.detach())
     masses = -fixed.log_density(targets).clamp(min=-15).mean()
     report = {"loss": masses, "exact solve": solve, "evidence": evidence}
+    if not torch.is_grad_enabled():
+        knots = [
+            warp.inverse(own) for warp, own in zip(warps, bars.knots().cpu().numpy(), strict=True)
+        ]
+        levels = np.array([usual_level(table.target) for table in tables])
+        # Demand gets other marginals than these.
+        levels[[is_demand(table.target, np.zeros(0), True) for table in tables]] = np.nan
+        report["bias"] = bias(marginals.means(np.clip(knots, 0, None)), truths, levels)
     total = EVIDENCE_WEIGHT * evidence + solve + 0.5 * axis + masses
     return total, report
