@@ -8,6 +8,7 @@ from benchmarks.peers import PEERS
 
 NAMES = (
     "accuracy",
+    "demand",
     "paths",
     "covariates",
     "ruler",
@@ -29,11 +30,12 @@ def main() -> None:
     parser.add_argument("--chronos", action="store_true", help="for speed: run Chronos-2 too")
     parser.add_argument("--every", type=int, default=1, help="for backtest_speed: each k-th series")
     args = parser.parse_args()
-    if args.tasks is None and args.name == "covariates":
+    if args.tasks is None and args.name in ("covariates", "demand"):
         parser.error("this needs --tasks")
     arguments = {
         "accuracy": (args.tasks, args.models, args.peers),
         "paths": (args.tasks, (args.models or ["auto"])[0], "AutoETS" in args.peers),
+        "demand": (args.tasks, args.models, bool(args.peers)),
         "covariates": (args.tasks,),
         "backtest_speed": (args.every,),
         "speed": (args.tasks, args.chronos),

@@ -52,6 +52,15 @@ def coverage(task: Task, forecast: Forecast) -> dict[str, float]:
     return shares
 
 
+def mean_over_truth(task: Task, forecast: Forecast) -> float:
+    """1 if the means are unbiased. Each window is in units of its history, so none rules."""
+    truths = task.truths()
+    levels = np.array([np.nanmean(np.abs(window.history)) for window in task.windows])[:, None]
+    counted = ~np.isnan(truths) & (levels > 0)
+    means, truths = (x / np.where(levels > 0, levels, 1) for x in (forecast.mean_array(), truths))
+    return float(means[counted].sum() / truths[counted].sum())
+
+
 def geometric_mean(values: pd.Series) -> float:
     return float(np.exp(np.log(values).mean()))
 
@@ -59,12 +68,13 @@ def geometric_mean(values: pd.Series) -> float:
 def run(folder: Path | None, models: Sequence[str] = OURS, peers: Sequence[str] = PEERS) -> str:
     sections, everything, covered = [], [], {}
     for suite, tasks in suites(folder).items():
-        rows = {}
+        rows, biases = {}, {}
         for task in tasks:
             for model in models:
                 forecast = forecast_task(task, model)
                 rows[task.name, model] = score(task, forecast.quantile_array())
                 covered[f"{suite}, {model}", task.name] = coverage(task, forecast)
+                biases[task.name, model] = mean_over_truth(task, forecast)
             for peer in dict.fromkeys(["SeasonalNaive", *peers]):
                 rows[task.name, peer] = score(task, peer_forecast(peer, task).deciles)
         scores = pd.DataFrame.from_dict(rows, orient="index").rename_axis(["task", "model"])
@@ -74,6 +84,10 @@ def run(folder: Path | None, models: Sequence[str] = OURS, peers: Sequence[str] 
         table.loc["**geometric mean**"] = table.apply(geometric_mean)
         table.loc["**80% intervals cover**"] = scores["cover80"].groupby("model").mean()
         sections.append(f"### {suite}: CRPS over SeasonalNaive's\n\n{markdown(table)}")
+        if biases:
+            table = pd.Series(biases).unstack(sort=False)
+            table.loc["**geometric mean**"] = table.apply(geometric_mean)
+            sections.append(f"### {suite}: the means' sum over the truths'\n\n{markdown(table)}")
     shares = pd.DataFrame.from_dict(covered, orient="index").groupby(level=0, sort=False).mean()
     sections.append(f"### Share of truths inside each interval\n\n{markdown(shares)}")
     if folder is not None and (folder / "published.csv").exists() and models:

@@ -43,7 +43,9 @@ def run(folder: Path) -> str:
         stages = np.stack(list(in_parallel(_stages, timelines)), 1)
         ablation[task.name] = [score(task, deciles)["crps"] for deciles in stages]
         noisy = _with_noise(task)
-        clean = {"tabular": stages[-1], "auto": forecast_task(task, "auto").quantile_array()}
+        clean = {
+            model: forecast_task(task, model).quantile_array() for model in ("tabular", "auto")
+        }
         noise[task.name] = {
             model: score(task, forecast_task(noisy, model).quantile_array())["crps"]
             / score(task, deciles)["crps"]
@@ -78,6 +80,8 @@ def _stages(timeline: Timeline) -> np.ndarray:
     warped.append(values_at(answer.bars.knots()[0].numpy(), scores[None]))
     warps = [batch.warps[0].pick(int(one.warp)) for one in (fixed, fit.posterior, fit.posterior)]
     deciles = [warp.inverse(values) for warp, values in zip(warps, warped, strict=True)]
+    if (known := timeline.known) is not None:
+        deciles = known.pole + (np.stack(deciles) - known.pole) * known.factor[-timeline.h :, None]
     return np.stack(deciles).clip(table.floor)
 
 

@@ -88,7 +88,7 @@ def peer_scores(task: Task) -> dict[str, dict[str, float]]:
 
 
 def births(folder: Path) -> Task:
-    """A year's worth of windows twice over, so that every holiday is met."""
+    """Two years of windows, so that every holiday is met."""
     spec = {"name": "us_births_daily", "file": "us_births_daily.parquet", "freq": "D"}
     return panel_task(
         folder, spec | {"season_length": 7, "horizon": 28, "n_windows": 26, "step": 28}

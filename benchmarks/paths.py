@@ -1,5 +1,6 @@
 """Joint paths beside independent draws, the best fixed AR(1) copula and AutoETS's paths."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -10,7 +11,7 @@ from benchmarks.accuracy import forecast_task, geometric_mean
 from benchmarks.peers import DRAWS, peer_forecast
 from benchmarks.tables import markdown
 from benchmarks.tasks import Task, suites
-from priorcast.distributions.samplers import Steps
+from priorcast.distributions.samplers import Sampler
 from priorcast.distributions.scores import (
     ensemble_covers,
     ensemble_crps,
@@ -19,6 +20,7 @@ from priorcast.distributions.scores import (
 )
 from priorcast.results.forecast import Forecast
 from priorcast.results.model import Model
+from priorcast.results.running_totals import RunningTotalSampler
 
 
 class Scorer:
@@ -52,9 +54,16 @@ class Scorer:
 
 def autoregressive_paths(forecast: Forecast, coefficient: float) -> np.ndarray:
     """The same marginals, tied by one coefficient in place of the learned dependence."""
-    knots, loadings, carry = forecast.sampler.steps
-    steps = Steps(knots, loadings[..., :0], np.full(carry.shape, coefficient))
-    return Forecast.of(forecast.panel, steps, forecast.used).paths(DRAWS, seed=0)
+    return replace(forecast, sampler=_autoregressive(forecast.sampler, coefficient)).paths(
+        DRAWS, seed=0
+    )
+
+
+def _autoregressive(sampler: Sampler, coefficient: float) -> Sampler:
+    if isinstance(sampler, RunningTotalSampler):
+        return replace(sampler, increments=_autoregressive(sampler.increments, coefficient))
+    steps, carry = sampler.steps, np.full(sampler.steps.carry.shape, coefficient)
+    return replace(sampler, steps=steps._replace(loadings=steps.loadings[..., :0], carry=carry))
 
 
 def best_coefficient(cases: list[tuple[Forecast, Scorer]]) -> float:

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+import priorcast
 from priorcast.cli.main import main
 
 
@@ -71,3 +72,28 @@ def run_guide(monkeypatch, tmp_path):
         return names
 
     return run
+
+
+@pytest.fixture
+def forecast_last():
+    """Forecast the last `h` columns of `values` (series, steps), which end at `end`."""
+
+    def run(values, h, freq="D", end="2024-12-31", known=None, **options):
+        values = np.atleast_2d(values).astype(float)
+        times = pd.date_range(end=end, periods=values.shape[1], freq=freq)
+        series, steps = np.divmod(np.arange(values.size), len(times))
+        columns = {name: np.resize(column, values.size) for name, column in (known or {}).items()}
+        frame = pd.DataFrame({"unique_id": series, "ds": times[steps], **columns})
+        ahead = steps >= len(times) - h
+        history = frame.assign(y=values.ravel())[~ahead]
+        return priorcast.forecast(history, h, frame[ahead] if known else None, **options)
+
+    return run
+
+
+@pytest.fixture
+def medians(forecast_last):
+    """Each step's median, averaged over the series."""
+    return lambda *given, **options: (
+        forecast_last(*given, **options).quantile_array([0.5]).mean((0, 2))
+    )

@@ -29,6 +29,16 @@ def test_the_covariates_guide_recovers_the_effect_of_price(run_guide):
     assert cheap / dear == pytest.approx((3.29 / 2.49) ** 2, rel=0.08)
 
 
+def test_the_demand_guide_orders_a_little_more_than_the_mean(run_guide):
+    names = run_guide("docs/demand.md")
+    daily, demand = names["daily"], names["monthly_demand"]
+    assert demand.to_numpy() == pytest.approx([0.15 * 27, 20 * 30, 60 * 27], rel=0.2)
+    assert (names["needed"] / demand).between(1.02, [2.6, 1.4, 1.3]).all()
+    assert daily.loc[("snack", "2024-12-13"), "median"] == pytest.approx(80, rel=0.25)
+    assert daily.loc[("staple", "2024-12-25"), "median"] < 10
+    assert (daily.loc["part", "median"] == 0).all()
+
+
 def test_the_training_guide_draws_from_the_prior(run_guide):
     assert run_guide("docs/training.md")["draws"].shape == (12 * 120, 3)
 

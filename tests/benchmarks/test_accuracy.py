@@ -17,7 +17,7 @@ def test_coverage_counts_the_known_truths_inside_each_interval():
     task = Task("made up", "D", 1, 5, [window])
     knots, nothing = np.tile(KNOT_SCORES, (1, 5, 1)), np.zeros((1, 5, 1))
     panel = to_panel(task.frame(), Columns())
-    normal = Forecast.of(panel, Steps(knots, nothing, nothing[..., 0]), "exact")
+    normal = Forecast.of(panel, Steps(knots, nothing, nothing[..., 0], nothing[..., 0]), "exact")
     assert accuracy.coverage(task, normal) == {"50%": 0.25, "80%": 0.5, "95%": 0.75}
 
 

@@ -34,5 +34,5 @@ def test_the_best_fixed_coefficient_is_that_of_the_truths():
     task = task_of(np.random.default_rng(0).multivariate_normal(0 * steps, correlation, shape[0]))
     knots, loadings = np.tile(KNOT_SCORES, (*shape, 1)), np.ones((*shape, 1))
     panel = to_panel(task.frame(), Columns())
-    forecast = Forecast.of(panel, Steps(knots, loadings, np.zeros(shape)), "exact")
+    forecast = Forecast.of(panel, Steps(knots, loadings, *np.zeros((2, *shape))), "exact")
     assert paths.best_coefficient([(forecast, paths.Scorer(task))]) == pytest.approx(0.6, abs=0.1)

@@ -55,7 +55,7 @@ def test_steps_are_tied_in_a_random_walk_and_free_in_noise(model, h):
     noise = np.random.default_rng(3).normal(size=(8, 250))
 
     def mean_correlation(values):
-        _, loadings, carry = priorcast.forecast(panel_of(values), h, model=model).sampler.steps
+        _, loadings, carry, _ = priorcast.forecast(panel_of(values), h, model=model).sampler.steps
         return np.mean([correlation(*ties) for ties in zip(loadings, carry, strict=True)], 0)
 
     walk = mean_correlation(noise.cumsum(1))

@@ -28,9 +28,9 @@ def test_every_frequency_and_length_gives_finite_values(freq, length):
     assert values.notna().mean() > 0.8
 
 
-def test_counts_are_whole_and_some_are_intermittent():
+def test_most_counts_are_whole_and_some_are_intermittent():
     values = matrix(counts=1, signed=0)
-    assert (values == np.rint(values)).all()
+    assert 0.8 < (values == np.rint(values)).all(1).mean() < 1  # the others are sold by weight
     assert values.min() == 0
     assert ((values == 0).mean(1) > 0.6).any()
 

@@ -24,7 +24,7 @@ def normal(h=4, correlation=0.5, times=DAYS, value=-0.5, means=MEANS):
     panel, shape = with_future(to_panel(data, Columns()), None, h), (len(means), h)
     knots = np.array([np.tile(mean + KNOT_SCORES, (h, 1)) for mean in means.values()])
     loadings = np.full((*shape, 1), np.sqrt(correlation))
-    return Forecast.of(panel, Steps(knots, loadings, np.zeros(shape)), "exact")
+    return Forecast.of(panel, Steps(knots, loadings, *np.zeros((2, *shape))), "exact")
 
 
 def test_frames_continue_the_times_and_hold_the_quantiles():

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from priorcast.features.context import Context
+from priorcast.features.context import Context, Timeline
 from priorcast.series.analogues import CYCLES, NEIGHBOURS
 from priorcast.series.features import build_features
 from priorcast.series.layout import ANALOGUE_CANDIDATES
@@ -12,7 +12,9 @@ NOISE = np.random.default_rng(0).normal(size=1500)
 def analogue_values(history, periods, lead, clock=(0.0,)):
     """What the series was at each analogue of one step ahead; NaN where there is none."""
     context = Context(history, np.array(clock), 3600.0, periods, False, -np.inf)
-    features = build_features([context], [None], np.array([[lead]]), deep=True)
+    features = build_features(
+        [Timeline(context, 0, 1, None, (), np.empty((0, 0)))], [None], np.array([[lead]]), deep=True
+    )
     analogues = features.inputs.analogues[0, 0].astype(float)
     bend = analogues[:, 0] ** 2 / 18
     offsets = analogues[:, 0] * np.sqrt(bend + np.hypot(bend, 1))  # undoes the squashing

@@ -27,7 +27,7 @@ def design(frame, h):
 def informed_median(frame, h):
     """The series network's own forecast, with no tabular share."""
     model, own = priorcast.SeriesPFN(), design(frame, h)
-    steps = Steps.blank(1, h, model.weights.network.size.coefficients)
+    steps = Steps.blank(1, h, model.coefficients)
     model.fill(steps, [own.timeline], {0: own})
     forecast = priorcast.Forecast.of(panel_of(frame, h), steps, model.name)
     return forecast.quantile_array([0.5])[0, :, 0]

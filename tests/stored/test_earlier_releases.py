@@ -30,7 +30,9 @@ def unpickled(path):
 
 def assert_whole(weights, file):
     stored, loaded = load_file(STORED / f"{file}.safetensors"), weights.network.state_dict()
-    assert len(loaded) == len(stored)
+    added = [tensor for name, tensor in loaded.items() if "head.counts." in name]
+    assert len(loaded) == len(stored) + len(added)
+    assert not any(tensor.any() for tensor in added)
     for name, tensor in stored.items():
         for old, new in RENAMED.items():
             name = name.replace(old, new)

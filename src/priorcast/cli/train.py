@@ -28,6 +28,7 @@ def add_parser(commands: Any) -> None:
     )
     add("--start", metavar="FILE", help="begin a new run from these weights, not from nothing")
     add("--steps", type=options.whole(), metavar="N", help="(default: the recipe's)")
+    add("--learning-rate", type=float, metavar="X", help="(default: the recipe's)")
     add("--seed", type=options.whole(0), help="(default: the recipe's)")
     add("--device", default="cpu", help="such as cuda (default: cpu)")
     parser.set_defaults(run=run)
@@ -38,7 +39,8 @@ def run(args: Namespace) -> None:
     from priorcast.training.config import load_config
     from priorcast.training.trainer import train
 
-    changes = {name: vars(args)[name] for name in ("steps", "seed") if vars(args)[name] is not None}
+    given = {name: vars(args)[name] for name in ("steps", "seed", "learning_rate")}
+    changes = {name: value for name, value in given.items() if value is not None}
     folder = args.output or f"runs/{args.backend}"
     config = load_config(args.backend, args.config, config_of_run(folder), **changes)
     print(train(config, folder, args.minutes, args.device, args.start))

@@ -1,12 +1,12 @@
 """The rules by which events recur: fixed dates, weekdays of a month, pay days and moving feasts."""
 
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from dateutil.easter import easter
 
-from priorcast.data.holiday_calendar import named_holidays
+from priorcast.data.holiday_calendar import days_by_name
 
 # For each feast: a place that keeps it, its name there, the years known, and the days around it.
 FEASTS = (
@@ -40,7 +40,10 @@ def _rules(start: int, stop: int) -> Rules:
     date, working = 31 * month + day, weekday < 5
     # Each family: its labels, how many there are, and each one's odds.
     new_year = np.isin(np.arange(372), [0, 364, 365, 366, 371])  # and Christmas
-    families = [(date, 372, np.where(new_year, 0.1, 4e-3)), (day, 31, 3e-3)]
+    families: list[tuple[np.ndarray, int, Any]] = [
+        (date, 372, np.where(new_year, 0.1, 4e-3)),
+        (day, 31, 3e-3),
+    ]
     families.append((np.where(left < 4, left, -1), 4, 0.02))
     for shift, odds in ((0, 1.5e-3), (1, 4e-4), (-1, 2e-4), (-2, 1e-4), (4, 1e-4)):
         own_month, own_day, own_left, own_weekday = _fields(days - shift)
@@ -68,8 +71,7 @@ def _rules(start: int, stop: int) -> Rules:
     odds_by_day = np.where(np.isin(np.arange(-52, 65), EASTER_DAYS), 0.05, 1e-3)
     families.append((_around(days, easters, -52, 64), 117, odds_by_day))
     for place, name, (known_first, known_last), (before, after) in FEASTS:
-        span = max(first, known_first), min(last, known_last)
-        named = named_holidays(place, *span) if span[0] <= span[1] else {}
+        named = days_by_name(place, None, max(first, known_first), min(last, known_last))
         own = [dates for key, dates in named.items() if key.startswith(name) and "obs" not in key]
         dates = np.sort(np.concatenate([np.zeros(0, int), *own]))
         firsts = dates[np.diff(dates, prepend=-(10**9)) > 30]

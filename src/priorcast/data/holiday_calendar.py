@@ -57,23 +57,25 @@ def named_holidays(place: str, first: int, last: int) -> dict[str, np.ndarray]:
         )
     # Some calendars only warn that they lack the moving feasts of a year.
     with warnings.catch_warnings(record=True, action="always") as caught:
-        calendar = _calendar(country, region, list(range(first, last + 1)))
+        _calendar(country, region, list(range(first, last + 1)))
     if lacking := [one for one in caught or () if one.category is UserWarning]:
         raise InputError(
             f"holidays={place!r} lacks years from {first} to {last}: {lacking[0].message}"
         )
-    with warnings.catch_warnings(
-        action="ignore"
-    ):  # the days before a holiday lie in the year before
-        calendar.update(_calendar(country, region, [last + 1]))
-    named = defaultdict(list)
+    # The days before a holiday may lie in the year before it.
+    with warnings.catch_warnings(action="ignore"):
+        return days_by_name(country, region, first, last + 1)
+
+
+def days_by_name(country: str, region: str | None, first: int, last: int) -> dict[str, np.ndarray]:
+    calendar, named = _calendar(country, region, list(range(first, last + 1))), defaultdict(list)
     for day in sorted(calendar):
         for name in calendar.get_list(day):
             named[re.sub(REMARKS, "", name)].append(day)
     return {
         name: np.array(days, "datetime64[D]").astype(int)
         for name, days in sorted(named.items())
-        if len(days) <= MOST_DAYS_A_YEAR * (last - first + 2)
+        if len(days) <= MOST_DAYS_A_YEAR * (last - first + 1)
     }
 
 

@@ -5,7 +5,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from priorcast.features.smoothing import add_gram, clip, phase_average, sweep, typical_size
+from priorcast.features.smoothing import (
+    add_gram,
+    clip,
+    cycle_trend,
+    phase_average,
+    sweep,
+    typical_size,
+)
 from priorcast.runtime.compiled import compiled
 
 
@@ -19,6 +26,7 @@ class Baseline(NamedTuple):
     slopes: np.ndarray  # (columns,) of the logarithm, in each covariate
     slope_errors: np.ndarray  # (columns,)
     explained: np.ndarray  # (steps,) what the covariates add to the logarithm, beyond their habit
+    robust: bool  # whether outliers were pulled in
 
 
 @compiled
@@ -51,7 +59,7 @@ def fit_baseline(
             if not math.isnan(ordinary[t]):
                 score = scores[t] if rounds_left == 2 and count else clip(scores[t], -limit, limit)
                 used[t] = (expected[t] + score * math.sqrt(expected[t] * level[t])) / effect[t]
-    return Baseline(amounts, expected, level, scores, slopes, errors, explained)
+    return Baseline(amounts, expected, level, scores, slopes, errors, explained, robust)
 
 
 @compiled
@@ -63,14 +71,13 @@ def _level_and_cycle(
     index = np.ones(length)
     level = _around(values, index, reach, least)
     if period > 1:
-        places, exposed = np.arange(length) % period, level.copy()
-        for t in range(length):
-            exposed[t] = math.nan if math.isnan(values[t]) else exposed[t]
+        places, level = np.arange(length) % period, cycle_trend(level, float(period))
         sold = phase_average(values, places, float(period), 0.97, 1.0)
-        usual = phase_average(exposed, places, float(period), 0.97, 1.0)
-        for t in range(length):
-            index[t] = (sold[t] + least) / (usual[t] + least)
-        level = _around(values, index, reach, least)
+        for _ in range(2):  # the first level still holds some of the cycle, near gaps and ends
+            usual = phase_average(level + 0 * values, places, float(period), 0.97, 1.0)
+            for t in range(length):
+                index[t] = (sold[t] + least) / (max(usual[t], 0.0) + least)
+            level = _around(values, index, reach, least)
     return level * index, level
 
 

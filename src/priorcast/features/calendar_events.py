@@ -9,8 +9,12 @@ from typing import NamedTuple
 import numpy as np
 
 from priorcast.data.calendar_rules import rules_between
+from priorcast.data.cycles import DAY, WEEK
+from priorcast.features.amounts import Amounts, Pace
 from priorcast.features.baseline import Baseline
-from priorcast.features.events import Effect, Event, EventFit
+from priorcast.features.context import Record
+from priorcast.features.events import Event, EventFit
+from priorcast.features.long_cycles import yearly_cycle
 from priorcast.features.smoothing import typical_size
 from priorcast.runtime.compiled import compiled
 
@@ -39,7 +43,50 @@ class Units(NamedTuple):
         return np.unique(units[(units >= 0) & (days < self.starts[units] + self.days)])
 
 
-def holidays_by_name(units: Units, holidays: dict[str, np.ndarray]) -> list[Event]:
+class Calendar(NamedTuple):
+    """What the dates tell of a series, over its history and horizon."""
+
+    holidays: list[Event]
+    found: list[Event]
+    slots: np.ndarray  # each step's place in its day; empty if steps are days or longer
+    year: np.ndarray  # the yearly cycle's factors; empty if a backend sees it, or there is none
+
+
+NO_CALENDAR = Calendar([], [], np.zeros(0, int), np.zeros(0))
+
+
+def read_calendar(record: Record, amounts: Amounts) -> Calendar:
+    step_seconds, length = record.cadence.step_seconds, len(record.values)
+    days, span = record.days(1 - length, len(record.future)), 7 if step_seconds == WEEK else 1
+    days = days - (span - 1) * record.labels_end
+    firsts = np.flatnonzero(np.diff(days, prepend=days[0] - 1) > 0)
+    units, sizes = Units(days[firsts], span), np.diff(firsts, append=len(days))
+    if within_day := step_seconds < DAY:
+        open_days = np.count_nonzero(np.bincount(units.starts % 7)) if len(firsts) > 14 else 7
+        amounts = amounts.by_day(firsts[firsts < length], int(open_days))
+    holidays, found, year = _by_name(units, record.holidays or {}), [], NO_CALENDAR.year
+    # Slow movers have too many chance spikes, and too few sales a day, to show a rule.
+    if np.count_nonzero(amounts.values > 0) >= 14 and not amounts.is_sparse:
+        baseline = amounts.baseline()
+        found = _find_events(baseline, amounts.pace, units, holidays)
+        if within_day:
+            logs = np.log(amounts.values + 0.05 * np.nanmean(amounts.values))
+            curve = yearly_cycle(logs - baseline.slopes @ amounts.columns.clip(-6, 6), units.starts)
+            year = np.exp(curve).repeat(sizes) if len(curve) else year
+    if not within_day:
+        return NO_CALENDAR._replace(holidays=holidays, found=found)
+    slots = np.arange(len(days)) - firsts.repeat(sizes)
+    slots[: sizes[0]] += sizes.max() - sizes[0]
+
+    def in_steps(event: Event) -> Event:
+        own = sizes[event.steps]
+        starts = firsts[event.steps] - own.cumsum() + own
+        return event._replace(steps=np.arange(own.sum()) + starts.repeat(own))
+
+    return Calendar([*map(in_steps, holidays)], [*map(in_steps, found)], slots, year)
+
+
+def _by_name(units: Units, holidays: dict[str, np.ndarray]) -> list[Event]:
     """Each holiday, and each further day of a long one. A unit goes to the first that names it."""
     events, taken = [], np.zeros(len(units.starts), bool)
     for days in holidays.values():
@@ -52,8 +99,8 @@ def holidays_by_name(units: Units, holidays: dict[str, np.ndarray]) -> list[Even
     return events
 
 
-def find_events(
-    baseline: Baseline, units: Units, holidays: list[Event], week: int, year: float
+def _find_events(
+    baseline: Baseline, pace: Pace, units: Units, holidays: list[Event]
 ) -> list[Event]:
     """Rules of the calendar, and days around `holidays`, that explain what the baseline leaves."""
     first = int(units.starts[0])
@@ -73,21 +120,19 @@ def find_events(
     ]
     if not candidates and not holidays:
         return []
-    fit = EventFit(baseline, len(places), year, week, np.zeros(0, np.int64), robust=True)
+    fit = EventFit(baseline, pace, len(places), NO_CALENDAR.slots)
     for holiday in holidays:
         fit.add(holiday)
     candidates = [*_neighbours(holidays, len(places), units.days), *candidates]
-    effects = ((event, fit.add(event)) for event in candidates)
-    return [
-        event for event, own in effects if own.chance > 0.1 and not _carried(event, own, baseline)
-    ]
-
-
-def _carried(event: Event, effect: Effect, baseline: Baseline) -> bool:
-    """Whether a covariate shows the event, as a load forecast does. A backend then reads it."""
-    explained = baseline.explained[event.steps[event.steps < len(baseline.explained)]]
-    clear = abs(effect.size) > 8 * typical_size(baseline.scores)
-    return bool(explained.sum() / effect.size > 0.25 * len(explained)) and not clear
+    found, noise = [], typical_size(baseline.scores)
+    for event in candidates:
+        effect = fit.add(event)
+        explained = baseline.explained[event.steps[event.steps < len(baseline.explained)]]
+        # Where a covariate shows the event, as a load forecast does, a backend reads it there.
+        shown = explained.sum() * effect.size > 0.25 * len(explained) * effect.size**2
+        if effect.chance > 0.1 and (abs(effect.size) > 8 * noise or not shown):
+            found.append(event._replace(stands_out=abs(effect.size) > 4 * noise))
+    return found
 
 
 def _neighbours(holidays: list[Event], count: int, days: int) -> list[Event]:

@@ -27,7 +27,7 @@ class CovariateColumn(NamedTuple):
     values: np.ndarray  # (steps,) standardised on the history, with gaps filled
     fill_variance: (
         np.ndarray
-    )  # (steps,) the share of the column's variance left in a filled-in cell
+    )  # (steps,) the share of the column's variance left in a filled-in value
     signal: float  # its link to the target, in standard errors
 
 

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from priorcast.features.amounts import Pace
 from priorcast.features.baseline import Baseline
 from priorcast.features.smoothing import clip, typical_size
 from priorcast.runtime.compiled import compiled
@@ -21,6 +22,7 @@ class Event(NamedTuple):
     steps: np.ndarray  # increasing, over the history and the horizon
     log_odds: float  # that it has an effect of its own, before any evidence
     amounts: np.ndarray | None = None  # how much of it each step has; by default 1
+    stands_out: bool = True  # if not, the baseline may read its steps as ordinary ones
 
 
 class Effect(NamedTuple):
@@ -36,25 +38,20 @@ NO_EFFECT = Effect(0.0, 0.0, 0.0, 0.0)
 class EventFit:
     """Takes events one at a time. Each explains only what the earlier ones have left."""
 
-    def __init__(
-        self,
-        baseline: Baseline,
-        steps: int,
-        year: float,
-        week: int,
-        slots: np.ndarray,
-        robust: bool,
-    ) -> None:
-        """`slots` are the steps' places in their days, or empty."""
-        self.baseline, self.year, self.week, self.slots, self.robust = (
-            baseline,
-            year,
-            week,
-            slots,
-            robust,
-        )
+    def __init__(self, baseline: Baseline, pace: Pace, steps: int, slots: np.ndarray) -> None:
+        """`slots` are the steps' places in their days; empty if steps are days or longer."""
+        self.baseline, self.year, self.week, self.slots = baseline, pace.year, pace.week, slots
         self.factor, self.variance = np.ones(steps), np.zeros(steps)
         self._noise: dict[int, tuple[float, float]] = {}
+
+    def add_alike(self, events: list[Event]) -> None:
+        """Events of one kind, each shrunk towards them all. One never seen gets their effect."""
+        if events:
+            every = Event(np.unique(np.concatenate([event.steps for event in events])), 0.0)
+            factors = np.ones(len(self.factor))
+            effect, factors[every.steps] = self.estimate(every)
+            for event in events:
+                self.add(event, (effect, factors))
 
     def add(self, event: Event, usual: tuple[Effect, np.ndarray] | None = None) -> Effect:
         """`usual` is the `estimate` of all events of its kind, towards which it is shrunk."""
@@ -72,7 +69,7 @@ class EventFit:
         """The effect, and the factor at each of the event's steps."""
         steps, (like, factors_like) = event.steps, usual or (NO_EFFECT, None)
         amounts = np.ones(len(steps)) if event.amounts is None else event.amounts
-        noise = self._noise_of(len(steps) // (1 + np.count_nonzero(np.diff(steps) > 1)))
+        noise = self._noise_of(len(steps) // (1 + int(np.count_nonzero(np.diff(steps) > 1))))
 
         def weighed(exposure: np.ndarray) -> Effect:
             times = _occurrences(steps, exposure, self.baseline, self.factor, self.year)
@@ -95,7 +92,7 @@ class EventFit:
 
     def _noise_of(self, run: int) -> tuple[float, float]:
         if run not in self._noise:
-            self._noise[run] = _noise(self.baseline.scores, max(run, 1), self.robust)
+            self._noise[run] = _noise(self.baseline.scores, max(run, 1), self.baseline.robust)
         return self._noise[run]
 
 
@@ -158,6 +155,7 @@ def _weigh(
     if len(sizes) == 0 or math.isinf(noise):
         return Effect(usual, usual_spread, 0.0, 0.0)
     size, scatter, error = np.median(sizes), 0.0, 1.0
+    weights = weights / weights[-1]  # the latest time counts in full, however long ago
     for rounds_done in range(3):
         room = clip(1 + size, 0.02, 1e6)  # counts vary less when there are fewer
         likely = (SCATTER * size * min(1.0, 3 * room)) ** 2
@@ -171,15 +169,13 @@ def _weigh(
         size, error = pull / total, math.sqrt(1.25 / total)
         scatter = (max(excess, 0.0) + 2 * likely) / (len(sizes) + 1)
     slab, step = 2 * noise, size - usual
-    log_evidence = math.log(0.8 * error * slab / (slab**2 + step**2 + error**2))
-    log_ratio = 0.0
+    log_evidence = math.log(0.8 * error * slab / (slab**2 + step**2 + error**2))  # by Laplace
     for k in range(len(sizes)):
         plain = (noise * noises[k]) ** 2
         own = _density(sizes[k] - size, plain * clip(1 + size, 0.02, 1e6) + scatter, wild)
-        log_ratio += weights[k] * math.log(own / _density(sizes[k] - usual, plain, wild))
+        log_odds -= weights[k] * math.log(_density(sizes[k] - usual, plain, wild))
         log_evidence += weights[k] * math.log(own)
-    log_odds += math.log(0.8 * error * slab / (slab**2 + step**2 + error**2)) + log_ratio
-    chance = 1 / (1 + math.exp(min(-log_odds, 50.0)))
+    chance = 1 / (1 + math.exp(min(-log_odds - log_evidence, 50.0)))
     step *= 1 - 2 * error**2 / (slab**2 + step**2 + 2 * error**2)
     # The noise of the times seen is part of `error`; a forecast adds that of its own step.
     variance = chance * (error**2 / 1.25 + scatter + (1 - chance) * step**2)

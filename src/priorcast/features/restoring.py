@@ -7,7 +7,7 @@ from scipy.special import ndtri
 
 from priorcast.distributions.marginals import KNOT_SCORES, MIDDLE
 from priorcast.features.context import Known, Timeline
-from priorcast.features.smoothing import cycle_trend
+from priorcast.features.smoothing import cycle_trend, typical_size
 from priorcast.runtime.compiled import compiled
 
 FEWEST_FOR_CONSTANT = 6  # fewer equal points may be chance
@@ -91,19 +91,18 @@ def _allow_growth(knots: np.ndarray, history: np.ndarray, period: int, delay: in
     if length < 12 or not history[-1] > 1.3 * history[0] > 0:
         return
     width = period * max(1, length // (12 * period))
-    logs = cycle_trend(np.log(np.maximum(history, 1e-3 * history[0])), float(width))
+    raw = np.log(np.maximum(history, 0.1 * history[0]))
+    logs = cycle_trend(raw, float(width))
     first, last = width // 2, length - 1 - width // 2
     middle, late = (first + last) // 2, last - (last - first) // 5
     rate = (logs[last] - logs[middle]) / (last - middle)
     growth = rate * (last - first)
-    wobble = 0.0
+    changes = raw[period:] - raw[:-period] - rate * period
+    noise, wobble = typical_size(changes) / math.sqrt(width), 0.0  # of the smoothed logarithms
     for t in range(first, last + 1):
         wobble = max(wobble, abs(logs[t] - logs[last] + rate * (last - t)))
-    if (
-        growth < 0.35
-        or wobble > 0.06 * growth
-        or logs[last] - logs[late] < 0.85 * rate * (last - late)
-    ):
+    slowing = rate * (last - late) * 0.85 - (logs[last] - logs[late])
+    if growth < max(0.35, 10 * noise) or wobble > 0.05 * growth + 3 * noise or slowing > 2 * noise:
         return
     for step in range(len(knots)):
         lead = delay + step + 1

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import partial
+from functools import lru_cache, partial
 
 import numpy as np
 
@@ -92,7 +92,7 @@ def timeline_batches(
     if step_seconds == MONTH:
         dates = grid.local_times(panel.anchors, panel.origins)
         months = np.asarray(dates, "datetime64[M]").astype(int).tolist()
-    labels_end = grid.labels_end
+    labels_end, days = grid.labels_end, lru_cache(maxsize=8)(grid.days)  # series share their dates
     if panel.future.shape[1] != h:  # steps past the known ones are missing
         later = (0, 0), (0, max(h - panel.future.shape[1], 0)), (0, 0)
         panel = replace(panel, future=np.pad(panel.future[:, :h], later, constant_values=np.nan))
@@ -106,7 +106,7 @@ def timeline_batches(
         place = int(panel.anchors[i]), int(panel.origins[i])
         record = Record(
             values[rows], panel.covariates, panel.past[rows], panel.future[i], floors[i],
-            grid.cadence, partial(grid.clock, *place), partial(grid.days, *place),
+            grid.cadence, partial(grid.clock, *place), partial(days, *place),
             holidays, months[i], labels_end,
         )  # fmt: skip
         return timeline_of(record, periods)

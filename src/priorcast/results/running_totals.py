@@ -56,7 +56,7 @@ class RunningTotalSampler:
 
     @property
     def whole(self) -> np.ndarray:
-        return self.increments.whole
+        return np.asarray(self.increments.whole & ~(self.starts % 1 > 0))
 
     def quantiles(self, levels: np.ndarray) -> np.ndarray:
         quantiles = self.increments.quantiles(levels)

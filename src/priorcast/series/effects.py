@@ -31,7 +31,7 @@ LATELY = 0.12  # of the history
 class Effects(NamedTuple):
     """What the covariates add to the warped target, over the history and the horizon."""
 
-    curves: np.ndarray  # (3, steps) the best estimate, then two rivals as offsets from it
+    curves: np.ndarray  # (3, steps) the best estimate, then two other candidates as offsets from it
     spreads: np.ndarray  # (2, steps) its spread from unknown coefficients, and from unknown values
     places: np.ndarray  # (covariates, steps) the main ones, each scaled by its effect
     facts: np.ndarray  # (EFFECT_FACTS,) how good the regression is

@@ -87,7 +87,7 @@ class Process:
         """Each row's own variance (B, M), with a floor that keeps single precision safe."""
         floor = 3e-5 * self.shared[:, SIZES].exp().sum(-1, keepdim=True)
         floor = floor + 1e-5 * self._basis(rows).square().sum(-1)
-        # An unknown cell adds its column's straight effect, and whatever more the network sets.
+        # An unknown value adds its column's straight effect, and whatever more the network sets.
         effects = self.columns[..., LINEAR] + self.columns[..., IMPUTED]
         unknown = (rows.fill_variance * effects[:, None]).sum(-1)
         return (self.shared[:, NOISE, None] + 2 * log_scale).exp() + unknown + floor

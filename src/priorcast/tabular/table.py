@@ -34,7 +34,7 @@ class Table:
     groups: np.ndarray  # (F,) a sine and its cosine share one
     fill_variance: (
         np.ndarray
-    )  # (N + Q, F) the share of a column's variance left in a filled-in cell
+    )  # (N + Q, F) the share of a column's variance left in a filled-in value
     floor: float = -np.inf
 
     @classmethod
