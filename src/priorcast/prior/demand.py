@@ -24,7 +24,7 @@ def simulate_demand(
 ) -> np.ndarray:
     """`history + horizon` amounts. Their rate is a product of factors, each with a mean near 1."""
     rates = np.ones(history + horizon)
-    steady = happens(rng, 0.3)
+    steady = happens(rng, 0.36)
     if not steady:
         for scale, chance in (
             (size_between(rng, 0.1, 3.0), 0.6),
@@ -36,12 +36,12 @@ def simulate_demand(
         if happens(rng, 0.1):
             _add_spells(rng, rates)
         if happens(rng, 0.15):  # a new customer or a new shelf, or the loss of one
-            rates[int(len(rates) * rng.random()) :] *= math.exp(1.1 * normal(rng))
+            rates[int(len(rates) * rng.random()) :] *= math.exp(1.1 * normal(rng) - 0.45)
         if happens(rng, 0.9):
             _add_life_cycle(rng, rates, history, YEAR / step_seconds)
     if not steady or step_seconds < DAY or happens(rng, 0.25):
         _add_cycles(rng, rates, step_seconds, periods, settings)
-    usual = size_between(rng, min(max(0.008, 1.5 / history), 0.1), 6.0)
+    usual = size_between(rng, min(max(0.004, 0.4 / history), 0.05), 6.0)
     if happens(rng, 0.2):
         usual = size_between(rng, 2.0, 100.0)
     highest, on_sale = rates[:history].max(), np.count_nonzero(rates[:history])
@@ -65,9 +65,9 @@ def record_demand(rng: Generator, rates: np.ndarray, usual: float) -> None:
         return
     shape = math.inf if happens(rng, 0.45) else size_between(rng, 0.5, 30.0) * max(1.0, usual / 6)
     lumpy, weighed = kind > (0.62 if usual < 15 else 0.8), happens(rng, 0.2)
-    lump, variety = size_between(rng, 0.8, 30.0), between(rng, 0.1, 1.3)
+    lump, variety = size_between(rng, 1.2, 30.0), between(rng, 0.1, 1.3)
     pack = math.floor(size_between(rng, 2.0, 25.0)) if happens(rng, 0.15) else 1.0
-    bulk = size_between(rng, 0.02, 0.2) if not lumpy and usual < 8 and happens(rng, 0.35) else 0.0
+    bulk = size_between(rng, 0.04, 0.25) if not lumpy and usual < 8 and happens(rng, 0.16) else 0.0
     for t in range(len(rates)):
         mood = 1.0 if math.isinf(shape) else rng.standard_gamma(shape) / shape
         orders = rng.poisson(rates[t] * mood)
@@ -131,8 +131,8 @@ def _add_life_cycle(rng: Generator, rates: np.ndarray, history: int, year: float
     launch = history * between(rng, -0.2, 0.95) if launched else -math.inf
     rush = between(rng, 0.0, 2.0) if happens(rng, 0.5) else -rng.random()
     settling, born = size_between(rng, 1.0, 2 + history / 3), max(launch, -rng.random() * year)
-    life = max(year * size_between(rng, 1.2, 5.0), 0.6 * history)
-    peak, fading = born + life * between(rng, 0.2, 1.1), life * size_between(rng, 0.2, 1.5)
+    life = max(year * size_between(rng, 1.8, 4.5), 0.6 * history)
+    peak, fading = born + life * between(rng, 0.35, 0.95), life * size_between(rng, 0.22, 1.0)
     rest = 0.5 * rng.random() ** 2 if happens(rng, 0.9) else 1.0
     end = born + life * size_between(rng, 0.5, 4.0) if happens(rng, 0.3) else math.inf
     for t in range(len(rates)):

@@ -63,7 +63,7 @@ def link_counts(rng: Generator, latent: np.ndarray, history: int) -> None:
     mean, spread = mean_and_spread(latent[:history])
     swing = size_between(rng, 0.1, 1.3) / spread
     rate = size_between(rng, 0.08, 4.0) if happens(rng, 0.55) else size_between(rng, 4.0, 300.0)
-    if rate < 3 and happens(rng, 0.55):  # slow movers fade at least as often as they grow
+    if rate < 3 and happens(rng, 0.65):  # slow movers fade at least as often as they grow
         swing = -swing
     highest = 0.0
     for t in range(len(latent)):
