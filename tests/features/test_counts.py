@@ -81,7 +81,7 @@ def test_a_promotion_lifts_a_slow_mover(forecast_last, model):
 
 
 def test_scenarios_of_counts_have_whole_quantiles(series_frame):
-    on = np.arange(200) % 5 == 0
+    on = default_rng(1).random(200) < 0.2
     history = series_frame(default_rng(0).poisson(0.2 + 4 * on), promo=on)
     plan = pd.DataFrame({"ds": pd.date_range("2024-07-19", periods=1)})
     either = priorcast.Scenarios([plan.assign(promo=False), plan.assign(promo=True)])

@@ -21,7 +21,7 @@ from priorcast.series.heads import HeadOutput
 from priorcast.training import gradients, trainer
 from priorcast.training.config import load_config, stored_config
 from priorcast.training.objectives import TRAINING, draw_batch, objective_of
-from priorcast.training.series.loss import _copula_loss
+from priorcast.training.series.copula import copula_loss
 from priorcast.weights import shipped_network
 
 TINY = """
@@ -60,7 +60,7 @@ def test_the_command_improves_a_held_out_score_and_its_weights_load(
     run = run_cli("train", "--backend", backend, "--config", recipe, "--steps", steps, "-o", "run")
     before, after = map(float, re.findall(r"held-out loss (\S+)", run.err))
     assert after < before
-    before, after = map(float, re.findall(r"held-out .* (\S+)\n", run.err))  # copula, or evidence
+    before, after = map(float, re.findall(r"(?:copula|evidence) (\S+)  bias [-+]\d", run.err))
     assert after < before
     frame = series_frame(np.sin(np.arange(40.0)))
     ours = priorcast.forecast(frame, 4, model=BACKENDS[backend](weights=run.out.strip())).to_frame()
@@ -129,11 +129,13 @@ def test_a_bad_config_is_named(text, cause, run_cli):
 
 
 @pytest.mark.parametrize("backend", BACKENDS)
-def test_the_shipped_weights_come_from_the_whole_shipped_recipe(backend):
+def test_the_shipped_weights_come_from_the_shipped_prior_and_network(backend):
     architecture = architecture_of(backend)
     training = read_tensors(architecture.shipped, architecture.format).details["training"]
     config = load_config(backend)
-    assert replace(stored_config(training["config"]), steps=training["step"]) == config
+    # They went on from earlier weights, so their last run was shorter and gentler.
+    run = {"steps": config.steps, "learning_rate": config.learning_rate}
+    assert replace(stored_config(training["config"]), **run) == config
 
 
 @pytest.mark.parametrize(
@@ -150,6 +152,7 @@ def test_a_stored_run_resumes_with_its_own_settings(backend, version, step, run_
     moves = [
         float((tensor - before[f"network/{name}"]).abs().max())
         for name, tensor in load_file("run/weights.safetensors").items()
+        if "head.counts." not in name  # which these releases lacked
     ]
     assert 0 < max(moves) < 0.01
 
@@ -192,15 +195,45 @@ def test_the_copula_loss_is_the_likelihood_of_what_the_paths_draw():
     )
     tensors = [torch.tensor(x[None]).float() for x in (loadings, forgetting, scores)]
     seen = torch.tensor([[True, True, False, True, True]])
-    loss = _copula_loss(
-        HeadOutput(None, *tensors[:2]), tensors[2] * seen, seen, torch.arange(1, 6)[None]
-    )
+    levels, leads = torch.special.ndtr(tensors[2]), torch.arange(1, 6)[None]
+    loss = copula_loss(HeadOutput(None, *tensors[:2]), levels, levels, 0 * levels, seen, leads)
     kept = seen[0].numpy()
     matrix = correlation(loadings, np.exp(-forgetting))[kept][:, kept]
     expected = norm.logpdf(scores[kept]).sum() - multivariate_normal(cov=matrix).logpdf(
         scores[kept]
     )
     assert float(loss) == pytest.approx(expected, abs=0.02)
+
+
+def test_the_copula_learns_how_closely_rare_sales_are_tied():
+    """Each series has one shared score of loading 0.6, and sells when a step's is above 1.3."""
+    rng = np.random.default_rng(0)
+    sold = torch.tensor(0.6 * rng.normal(size=(600, 1)) + 0.8 * rng.normal(size=(600, 24)) > 1.3)
+    edge, jitter = norm.cdf(1.3), torch.tensor(rng.random((600, 24))).float()
+    low, high = torch.where(sold, edge, 0.0).float(), torch.where(sold, 1.0, edge).float()
+
+    def slope(at):
+        loading = torch.tensor(at, requires_grad=True)
+        output = HeadOutput(None, loading.expand(600, 24, 1), torch.full((600, 24), 20.0))
+        leads = torch.arange(1, 25).expand(600, 24)
+        copula_loss(output, low, high, jitter, torch.ones_like(sold), leads).mean().backward()
+        return float(loading.grad)
+
+    assert slope(0.45) < 0 < slope(0.75)
+
+
+def test_a_run_can_start_from_the_weights_of_an_earlier_release(tmp_path, recipe):
+    start = STORED / "format_2" / "series.safetensors"
+    size = read_tensors(start, architecture_of("series").format).details["network"]
+    config = load_config("series", recipe, steps=1, network=size)
+    trained, before = (
+        load_file(trainer.train(config, tmp_path / "run", start=start)),
+        load_file(start),
+    )
+    assert (trained["read_ahead.weight"] - before["read_ahead.weight"]).abs().max() < 0.01
+    assert trained["head.counts.read_step.weight"].std() > 0.01
+    with pytest.raises(InputError, match="another size"):
+        trainer.train(load_config("series", recipe), tmp_path / "other", start=start)
 
 
 def test_training_needs_none_of_the_libraries_that_read_and_draw():

@@ -11,6 +11,7 @@ from priorcast.distributions.hurdle import Hurdle
 from priorcast.series import layout
 
 WIDTH = 96
+SHORT_HISTORY = 10
 
 
 class CountHead(nn.Module):
@@ -30,6 +31,10 @@ class CountHead(nn.Module):
         self, steps: Tensor, ahead: Tensor, counts: Tensor, summary: Tensor
     ) -> tuple[Hurdle, Tensor, Tensor]:
         """Also the corrections to the tower's loadings and to its log rate of forgetting."""
+        # The covariates' index is shrunk already. Shown to the network, it would be shrunk again.
+        index = ahead[..., layout.COVARIATE_INDEX]
+        ahead = ahead.clone()
+        ahead[..., layout.COVARIATE_INDEX] = 0
         hidden = self.read_step(torch.cat([functional.gelu(steps), ahead], -1))
         hidden = hidden + self.read_summary(torch.cat([counts, summary], -1))[:, None]
         outputs = self.output(functional.gelu(hidden + self.feed(hidden))).float()
@@ -38,6 +43,10 @@ class CountHead(nn.Module):
         moves = free[..., :2] + 0.5 * (gates.unflatten(-1, (2, -1)) * candidates).sum(-1)
         grain, excess, shape = counts[:, None, :3].expand(-1, ahead.shape[1], -1).unbind(-1)
 
-        log_mean = ahead[..., layout.COUNT_CANDIDATES] + moves[..., 0].clamp(-10, 4)
+        # On a short history the prior's rare take-offs would set the mean, so a rise counts less.
+        seen = (1.5 * (counts[:, None, layout.LOG_LENGTH] + 3)).exp()
+        move = moves[..., 0] - moves[..., 0].relu() / (1 + (seen / SHORT_HISTORY).square())
+        move = move / (1 + index.square())  # where covariates tell much, the exact mean stands
+        log_mean = ahead[..., layout.COUNT_CANDIDATES] + move.clamp(-10, 4)
         corrected = log_mean, excess + 3 * moves[..., 1], shape + free[..., 2], 2 * free[..., 3]
         return Hurdle.of(grain, *corrected), loadings, forgetting

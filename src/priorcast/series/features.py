@@ -126,7 +126,10 @@ def build_features(
                 write_effects(recent, ahead, unit[i], leads[i], effects, clock, seasons, levels)
                 inputs.deep_summary[i] = effects.facts
         if is_counted(context, informed=own is not None):
-            effect = np.zeros(0) if own is None else _effects_over(own, len(clock)).curves[0]
+            # Each covariate's own effect, since counts are too few to tell interactions by.
+            effect = (
+                np.zeros(0) if own is None else _effects_over(own, len(clock)).curves[:2].sum(0)
+            )
             counts = fit_counts(context.history, clock, seasons.periods[:2], effect)
             means = expected_sales(counts, timeline, leads[i])
             write_count_ahead(inputs.count_ahead[i], leads[i], len(values), counts, means)

@@ -57,3 +57,5 @@ COUNT_SUMMARY = _channels("""
     grain excess shape  whole log_size log_length log_sales dispersion zeros late_zeros ones
     spread largest late_size since_last before_first zero_memory memory last:3 skills:6""")
 COUNT_AHEAD_CHANNELS, COUNT_SUMMARY_SIZE = COUNT_AHEAD.itemsize // 4, COUNT_SUMMARY.itemsize // 4
+LOG_LENGTH = COUNT_SUMMARY.names.index("log_length")
+COVARIATE_INDEX = COUNT_CANDIDATES - 1
