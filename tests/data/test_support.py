@@ -35,6 +35,17 @@ def test_a_running_total_never_falls_and_keeps_its_pace(forecast_last, model, ra
     assert below.min() > 0.87
 
 
+@pytest.mark.parametrize("start", [0, 5000])
+def test_a_short_running_total_with_even_steps_never_falls(forecast_last, start):
+    y = start + default_rng(1).poisson(30, 72).cumsum()
+    assert np.diff(forecast_last(y, 12, "MS").paths(500, 0)).min() >= 0
+
+
+def test_a_percentage_that_levels_off_stays_under_a_hundred(forecast_last):
+    y = 100 / (1 + np.exp(-np.linspace(-3, 5, 80)))
+    assert forecast_last(y, 20).paths(300, 0).max() <= 100
+
+
 def test_a_running_total_counts_the_steps_that_were_not_read(forecast_last):
     y = default_rng(0).poisson(2, 130).cumsum().astype(float)
     expected, y[-11:] = y[-12] + 22, np.nan

@@ -24,13 +24,14 @@ class Rules(NamedTuple):
 
     labels: np.ndarray  # (families, days) the rule that each day meets, or -1
     log_odds: np.ndarray  # (rules,) that a series has an event by that rule, before any evidence
+    families: np.ndarray  # (rules,) each one's
 
 
 def rules_between(first: int, last: int) -> Rules:
     """For the days since 1970 from `first` to `last`."""
     start, stop = first // 4096 * 4096, (last // 4096 + 1) * 4096  # so that series share a table
-    labels, log_odds = _rules(start, stop)
-    return Rules(labels[:, first - start : last + 1 - start], log_odds)
+    rules = _rules(start, stop)
+    return rules._replace(labels=rules.labels[:, first - start : last + 1 - start].copy())
 
 
 @lru_cache(maxsize=16)
@@ -82,7 +83,9 @@ def _rules(start: int, stop: int) -> Rules:
         np.where(own[0] < 0, -1, own[0] + at) for own, at in zip(families, starts, strict=False)
     ]
     log_odds = np.concatenate([np.broadcast_to(np.log(odds), n) for _, n, odds in families])
-    return Rules(np.array(table, np.int16), log_odds)
+    return Rules(
+        np.array(table, np.int16), log_odds, np.arange(len(families)).repeat(np.diff(starts))
+    )
 
 
 def _fields(days: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:

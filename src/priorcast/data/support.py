@@ -30,7 +30,7 @@ def running_totals(values: np.ndarray, offsets: np.ndarray) -> np.ndarray:
     found = np.zeros(len(offsets) - 1, np.bool_)
     for i in range(len(found)):
         before, steps, rises, whole = math.nan, 0, 0, True
-        change = total = roughness = 0.0
+        change = total = squares = roughness = 0.0
         for value in values[offsets[i] : offsets[i + 1]]:
             if value < before or value < 0:
                 rises = 0
@@ -39,12 +39,19 @@ def running_totals(values: np.ndarray, offsets: np.ndarray) -> np.ndarray:
                 roughness += (value - before - change) ** 2 if steps else 0.0
                 change = value - before
                 steps, rises, total = steps + 1, rises + (change > 0), total + change
-                whole &= value == np.rint(value)
+                squares, whole = squares + change**2, whole and value == np.rint(value)
             before = before if math.isnan(value) else value
         if rises >= (3 if whole else 8) and steps >= 12 and roughness > 1e-18 * total**2:
             # The falls to expect of a series with such steps, if they were normal.
             falls = steps * math.erfc(total / math.sqrt(roughness * steps)) / 2
-            found[i] = falls > 2.5 or steps >= 100
+            # Sales add up step by step, where growth has momentum and a noisy line has none.
+            memory = 1 - roughness / (2 * (squares - total**2 / steps) + 1e-300)
+            from_nothing = before - total < 5 * total / steps and memory > -0.4
+            adds_up = steps >= 30 and abs(memory) < 0.3
+            found[i] = falls > 2.5 or steps >= 100 or from_nothing or adds_up
+            # A share that has risen all along still stops at its top.
+            own = _observed(values[offsets[i] : offsets[i + 1]])
+            found[i] &= whole or math.isinf(_ceiling(own, whole))
     return found
 
 
@@ -90,10 +97,14 @@ def _ceiling(seen: np.ndarray, whole: bool) -> float:
         return math.inf
     near = at_top = since = 0
     for value in seen:
-        near += value >= top - 0.06 * (top - low)
+        near += value >= top - (0.15 if top == 1 else 0.06) * (top - low)
         at_top, since = at_top + (value == top), since + (near > 0)
     if at_top >= 2 or (near >= 3 and since >= max(5, 0.2 * length)):  # it has stayed just below
         return top
+    tenth = max(length // 10, 2)
+    rise = seen[-tenth:].mean() - seen[-2 * tenth : -tenth].mean()
+    if seen[-1] > 0.9 * top and high - low > 0.3 * top and abs(rise) < 0.06 * (high - low):
+        return top  # it has levelled off on its way there
     third = length // 3
     early, middle, late = seen[:third].mean(), seen[third:-third].mean(), seen[-third:].mean()
     speeding = late - middle > max(1.3 * (middle - early), 0.15)

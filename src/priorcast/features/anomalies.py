@@ -51,9 +51,12 @@ def without_mistyped(column: np.ndarray) -> np.ndarray:
     for value in column:
         if not math.isnan(value):
             count, total, low, high = count + 1, total + value, min(low, value), max(high, value)
-    if count < 12 or 0.3 < (total / count - low) / (high - low + 1e-300) < 0.7:
+    far, most = 0, 1 + count // 60
+    for value in column:
+        far += abs(value - total / count) > 0.3 * (high - low)
+    if count < 12 or far > 2 * most or high == low:
         return column
-    seen, most = np.sort(column[~np.isnan(column)]), 1 + count // 60
+    seen = np.sort(column[~np.isnan(column)])
     reach = COVARIATE_TYPO_SPANS * (seen[-1 - most] - seen[most])
     if seen[count // 8] == seen[-1 - count // 8] and seen[most] == seen[-1 - most]:
         return column  # a rare event, and no typo
@@ -70,7 +73,7 @@ def without_shocks(history: np.ndarray, year: float, week: int) -> np.ndarray:
     Else a lockdown would return as a season. `week` is the steps that are judged together.
     """
     length, lag = len(history), week * int(year / week + 0.5)
-    if length < 2 * lag + 3 or (history > 0).sum() < 0.6 * length:
+    if length < 2 * lag or (history > 0).sum() < 0.6 * length:
         return history
     smooth = cycle_trend(history, float(week)) if week > 1 else history
     logs, offset = np.empty(length), 0.02 * typical_size(history)

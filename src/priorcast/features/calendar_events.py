@@ -18,7 +18,8 @@ from priorcast.features.long_cycles import yearly_cycle
 from priorcast.features.smoothing import typical_size
 from priorcast.runtime.compiled import compiled
 
-MOST_CANDIDATES = 150
+MOST_CANDIDATES = {1: 120, 7: 16}  # by the days in a unit
+LEAST_STRENGTH = 2.0  # the full test also pays for the size that it estimates
 LATEST_DAYS = 14
 NEIGHBOURS = {
     -1: 0.1,
@@ -104,7 +105,7 @@ def _find_events(
 ) -> list[Event]:
     """Rules of the calendar, and days around `holidays`, that explain what the baseline leaves."""
     first = int(units.starts[0])
-    labels, log_odds = rules_between(first, int(units.starts[-1]) + units.days - 1)
+    labels, log_odds, families = rules_between(first, int(units.starts[-1]) + units.days - 1)
     log_odds = log_odds - WEEKLY_DISCOUNT * (units.days > 1)
     places = units.starts - first
     # A rule must have shown before the latest days. Else the first days of a slack spell would be
@@ -114,9 +115,12 @@ def _find_events(
     strengths = _screen(
         np.where(late, np.nan, baseline.scores), places, units.days, labels, log_odds
     )
-    rules = np.argsort(-strengths)[: min(np.count_nonzero(strengths > 0), MOST_CANDIDATES)]
+    rules = np.argsort(-strengths)[
+        : min(np.count_nonzero(strengths > LEAST_STRENGTH), MOST_CANDIDATES[units.days])
+    ]
     candidates = [
-        Event(_units_meeting(rule, places, units.days, labels), log_odds[rule]) for rule in rules
+        Event(_units_meeting(rule, places, units.days, labels[families[rule]]), log_odds[rule])
+        for rule in rules
     ]
     if not candidates and not holidays:
         return []
@@ -161,12 +165,13 @@ def _screen(
         np.zeros(len(log_odds)),
         0.8 / typical_size(scores),
     )
-    for family in labels:
-        for unit in range(len(scores)):
-            score = scores[unit] * scale
-            for rule in family[places[unit] : places[unit] + days * math.isfinite(score)]:
+    for unit in range(len(scores)):
+        score = min(max(scores[unit] * scale, -5.0), 5.0)
+        for day in range(places[unit], places[unit] + days * math.isfinite(scores[unit])):
+            for family in range(len(labels)):
+                rule = labels[family, day]
                 if rule >= 0:
-                    sums[rule] += min(max(score, -5.0), 5.0)
+                    sums[rule] += score
                     counts[rule] += 1
     for rule in range(len(sums)):
         sums[rule] = (
@@ -178,8 +183,7 @@ def _screen(
 @compiled
 def _units_meeting(rule: int, places: np.ndarray, days: int, labels: np.ndarray) -> np.ndarray:
     meets = np.zeros(len(places), np.bool_)
-    for family in labels:
-        for unit in range(len(places)):
-            for day in range(places[unit], places[unit] + days):
-                meets[unit] |= family[day] == rule
+    for unit in range(len(places)):
+        for day in range(places[unit], places[unit] + days):
+            meets[unit] |= labels[day] == rule
     return np.flatnonzero(meets)

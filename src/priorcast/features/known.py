@@ -19,7 +19,7 @@ from priorcast.features.long_cycles import leap_februaries
 from priorcast.runtime.compiled import compiled
 
 MOST_COLUMNS = 16
-FEWEST_DAYS = 56  # to look for events in
+FEWEST_UNITS = 56  # days or weeks, to look for events in
 
 
 def without_known(record: Record, table: np.ndarray) -> tuple[np.ndarray, Known | None]:
@@ -27,7 +27,7 @@ def without_known(record: Record, table: np.ndarray) -> tuple[np.ndarray, Known 
     values, (step_seconds, periods) = record.values, record.cadence
     length, steps = len(values), len(table)
     dated = record.holidays is not None and (step_seconds <= DAY or step_seconds == WEEK)
-    dated &= bool(record.holidays) or length * step_seconds >= FEWEST_DAYS * DAY
+    dated &= bool(record.holidays) or length * min(step_seconds / DAY, 1) >= FEWEST_UNITS
     leap = np.zeros(0)
     if record.month is not None and record.floor == 0:
         leap = leap_februaries(values, record.month - length + 1, steps)

@@ -62,7 +62,9 @@ def level_codes(column: pd.Series, categories: tuple[Hashable, ...]) -> np.ndarr
     """Each value's place among `categories`; NaN for a blank, and for a level that they lack."""
     places = {_level(category): place for place, category in enumerate(categories)}
     codes, spellings = pd.factorize(column)
-    return np.take([*(places.get(_level(one), np.nan) for one in spellings), np.nan], codes)
+    return np.asarray(
+        np.take([*(places.get(_level(one), np.nan) for one in spellings), np.nan], codes)
+    )
 
 
 def _level(spelling: Hashable) -> Hashable:
