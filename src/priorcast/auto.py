@@ -45,8 +45,7 @@ class Auto(VersionedState):
         share = TABULAR_SHARE if self.series.has_deep_tower else 1.0
         own, extra = self.series.coefficients, self.tabular.coefficients(h)
         steps, blended = Steps.blank(len(panel), h, own + extra), np.zeros(len(panel), bool)
-        periods = self.tabular.periods if self.series.periods is None else self.series.periods
-        for batch, timelines in timeline_batches(panel, h, periods):
+        for batch, timelines in timeline_batches(panel, h, self.series.periods):
             designs = enumerate(in_parallel(design_of, timelines))
             informed = {i: design for i, design in designs if design.signal >= LEAST_SIGNAL}
             plain = steps.take(batch)._replace(loadings=steps.loadings[batch, :, :own])
@@ -54,8 +53,11 @@ class Auto(VersionedState):
             # On demand, the tabular model has only the exact statistics that the other began from.
             informed = {i: one for i, one in informed.items() if not plain.zero[i].any()}
             tabular = Steps.blank(len(informed), h, extra)
-            self.tabular.fill(tabular, list(informed.values()), BLENDED_ROWS)
-            positions = batch.start + np.array(list(informed), int)
+            positions, shared = batch.start + np.array(list(informed), int), [*informed.values()]
+            if shared and self.tabular.periods != self.series.periods:
+                others = timeline_batches(panel.take(positions), h, self.tabular.periods)
+                shared = [design_of(one) for _, timelines in others for one in timelines]
+            self.tabular.fill(tabular, shared, BLENDED_ROWS)
             _blend(steps, tabular, positions, share)
             blended[positions] = True
         used = np.where(blended, f"tabular {share:.0%} + series {1 - share:.0%}", self.series.name)

@@ -52,6 +52,11 @@ def test_a_running_total_counts_the_steps_that_were_not_read(forecast_last):
     assert forecast_last(y, 1).mean_array().item() == pytest.approx(expected, abs=5)
 
 
+def test_an_economy_that_has_grown_every_year_may_still_fall(forecast_last):
+    y = 100 * (1.002 + default_rng(0).exponential(0.04, 46)).cumprod()
+    assert np.diff(forecast_last(y, 6, "YS").paths(500, 0)).min() < 0
+
+
 def test_open_bounds_let_a_rising_series_fall(forecast_last):
     y = default_rng(0).poisson(0.3, 200).cumsum()
     assert np.diff(forecast_last(y, 20, bounds=(None, None)).paths(200, 0)).min() < 0

@@ -25,8 +25,11 @@ def supports(values: np.ndarray, offsets: np.ndarray) -> tuple[np.ndarray, np.nd
 
 
 @compiled
-def running_totals(values: np.ndarray, offsets: np.ndarray) -> np.ndarray:
-    """Which series have never fallen, where anything but a running total would have."""
+def running_totals(values: np.ndarray, offsets: np.ndarray, coarse: bool) -> np.ndarray:
+    """Which series have never fallen, where anything but a running total would have.
+
+    `coarse` steps are quarters or longer.
+    """
     found = np.zeros(len(offsets) - 1, np.bool_)
     for i in range(len(found)):
         before, steps, rises, whole = math.nan, 0, 0, True
@@ -49,6 +52,8 @@ def running_totals(values: np.ndarray, offsets: np.ndarray) -> np.ndarray:
             from_nothing = before - total < 5 * total / steps and memory > -0.4
             adds_up = steps >= 30 and abs(memory) < 0.3
             found[i] = falls > 2.5 or steps >= 100 or from_nothing or adds_up
+            # Economies rise for decades and then fall, but hardly ever stand exactly still.
+            found[i] &= not coarse or rises <= 0.85 * steps or steps >= 100
             # A share that has risen all along still stops at its top.
             own = _observed(values[offsets[i] : offsets[i + 1]])
             found[i] &= whole or math.isinf(_ceiling(own, whole))

@@ -8,6 +8,7 @@ from typing import TypeVar
 import numpy as np
 from numpy.random import Generator
 
+from priorcast.data.cycles import MONTH
 from priorcast.data.panel import Panel
 from priorcast.data.support import running_totals
 from priorcast.distributions.marginals import KNOT_LEVELS
@@ -28,7 +29,9 @@ def by_increments(
     def with_totals(
         model: Backend, panel: Panel, h: int, advance: Advance | None = None
     ) -> Forecast:
-        totals = running_totals(panel.values, panel.offsets)
+        totals = running_totals(
+            panel.values, panel.offsets, panel.grid.cadence.step_seconds > MONTH
+        )
         if not totals.any() or panel.bounds not in (None, (0.0, np.inf)):
             return predict(model, panel, h, advance)
         increments = np.diff(panel.values, prepend=np.nan)
