@@ -22,10 +22,13 @@ from priorcast.data.cuts import cut_in_batches
 from priorcast.data.holiday_calendar import with_holidays
 from priorcast.data.panel import Panel
 from priorcast.errors import InputError
-from priorcast.results.forecast import DECILES
+from priorcast.frames.groups import checked_groups
+from priorcast.related.totals import predict_with_totals
+from priorcast.results.forecast import DECILES, settled_seed
 from priorcast.results.model import Model, is_independent
 from priorcast.runtime.progress import progress_bar
 from priorcast.runtime.versioned_state import VersionedState
+from priorcast_darts.groups import HIERARCHY, with_darts_groups
 from priorcast_darts.panels import (
     COVARIATE_ROLES,
     Target,
@@ -44,7 +47,8 @@ BACKTEST_ARGUMENTS = inspect.signature(GlobalForecastingModel.historical_forecas
 class PriorcastModel(VersionedState, GlobalForecastingModel):  # type: ignore[misc]
     """A darts model that needs no training and whose samples are joint paths.
 
-    Each component is forecast from its own history and from the covariates.
+    Each component is forecast from its own history and from the covariates, and with `groups`
+    from its groups too. Samples are joint across all components and series that end together.
 
     Args:
         model: "auto", "series", "tabular", or a model such as `SeriesPFN(weights=...)`.
@@ -55,11 +59,14 @@ class PriorcastModel(VersionedState, GlobalForecastingModel):  # type: ignore[mi
         holidays, season_length, bounds: As in `priorcast.forecast`.
         add_encoders: As in every darts model.
         random_state: The seed of the samples, where a call gives none.
+        groups: As in `priorcast.forecast`, with the names of static covariates; or "hierarchy",
+            for that of each series' components.
     """
 
     FORMAT_VERSION = 1
     # Set only on the copy that runs a backtest: darts does not pass it to the batched path.
     _train_length: int | None = None
+    groups: Any = None  # of a model that was saved before there were any
 
     def __init__(
         self,
@@ -72,11 +79,13 @@ class PriorcastModel(VersionedState, GlobalForecastingModel):  # type: ignore[mi
         bounds: tuple[float | None, float | None] | None = None,
         add_encoders: dict[str, Any] | None = None,
         random_state: int | None = None,
+        groups: Any = None,
     ) -> None:
         super().__init__(add_encoders=add_encoders)
         resolve_model(model)
         limits.checked_periods(season_length)
         limits.checked_bounds(bounds)
+        checked_groups(groups)
         if context_length is not None:
             limits.whole_number("context_length", context_length)
         self.model = model
@@ -87,6 +96,7 @@ class PriorcastModel(VersionedState, GlobalForecastingModel):  # type: ignore[mi
         self.season_length = season_length
         self.bounds = bounds
         self.random_state = random_state
+        self.groups = groups
         if (add_encoders or holidays) and not self._reads_covariates:
             raise InputError(
                 "add_encoders and holidays make covariates, which the series model cannot use. "
@@ -254,7 +264,7 @@ class PriorcastModel(VersionedState, GlobalForecastingModel):  # type: ignore[mi
     ) -> list[list[TimeSeries]]:
         """For each series, its forecasts after each of its `visible` numbers of steps."""
         h, num_samples = limits.checked_horizon(h), limits.whole_number("num_samples", num_samples)
-        seed = self.random_state if seed is None else seed
+        seed = settled_seed(self.random_state if seed is None else seed)
         levels = self.quantiles if as_quantiles else [0.5]
         if self.encoders.encoding_available:
             past_covariates, future_covariates = self.generate_fit_predict_encodings(
@@ -266,21 +276,31 @@ class PriorcastModel(VersionedState, GlobalForecastingModel):  # type: ignore[mi
         forecasts: dict[int, list[TimeSeries]] = {}
         total = sum(len(target.visible) * target.series.n_components for target in targets)
         with progress_bar(total, "Forecasting", bool(verbose)) as bar:
-            for group in grouped_by_grid(targets):
+            grids = grouped_by_grid(targets)
+            if len(grids) > 1 and self.groups not in (None, HIERARCHY):
+                first, second = (group[0].position for group in grids[:2])
+                raise InputError(
+                    f"Related series must share a grid, but those at positions {first} and "
+                    f"{second} have different frequencies."
+                )
+            for group in grids:
                 panel = to_panel(group, h, self.bounds, self.season_length)
                 panel, cuts = with_holidays(panel, self.holidays), _cuts(group)
+                panel, sums = with_darts_groups(panel, group, self.groups)
                 width = len(levels) if num_samples == 1 else num_samples
                 drawn = np.empty((len(cuts[0]), 1 if last_points_only else h, width))
                 for batch, seen, _ in cut_in_batches(
                     panel, *cuts, h, is_independent(model), self.context_length, 32 + num_samples
                 ):
                     seen.observed_rows(1)  # refuses a series with no value, by its readable id
-                    shifts = min_max_shifts(seen)
+                    shifts = min_max_shifts(seen) * (self.groups is None)  # sums have no scaler
                     seen = replace(seen, values=seen.values + shifts.repeat(seen.lengths))
+                    seen = seen if num_samples == 1 else _named_by_history(seen)
+                    own = None if sums is None else sums[cuts[0][batch]][:, cuts[0][batch]]
+                    forecast = predict_with_totals(model, seen, h, own, bar.update)
                     if num_samples == 1:
-                        values = model.predict(seen, h, bar.update).quantile_array(levels)
+                        values = forecast.quantile_array(levels)
                     else:
-                        forecast = model.predict(_named_by_history(seen), h, bar.update)
                         values = forecast.paths(num_samples, seed).swapaxes(1, 2)
                     drawn[batch] = values[:, -drawn.shape[1] :] - shifts[:, None, None]
                 likelihood = self.likelihood if as_quantiles else None

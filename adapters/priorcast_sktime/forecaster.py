@@ -15,9 +15,12 @@ from priorcast.backends import resolve_model
 from priorcast.data.cuts import cut_in_batches, with_own_codes
 from priorcast.data.holiday_calendar import with_holidays
 from priorcast.errors import InputError, UnusedCovariatesWarning
+from priorcast.frames.groups import checked_groups
+from priorcast.related.totals import predict_with_totals
 from priorcast.results.forecast import Forecast
 from priorcast.results.model import Model, is_independent
 from priorcast.runtime.versioned_state import VersionedState
+from priorcast_sktime.groups import with_index_groups
 from priorcast_sktime.request import Request, make_request
 
 FRAMES = ["pd.DataFrame", "pd-multiindex", "pd_multiindex_hier"]
@@ -43,6 +46,9 @@ class PriorcastForecaster(VersionedState, BaseForecaster):  # type: ignore[misc]
         As in ``priorcast.forecast``.
     random_state : int or None, default=0
         The seed of the joint paths. None draws new ones at each call.
+    groups : list of lists of index level names, or "index", optional
+        Relates the instances, as in ``priorcast.forecast``. "index" is the tree of y's index.
+        Rows named ``__total`` are then the sums of those under them.
 
     Examples
     --------
@@ -53,6 +59,7 @@ class PriorcastForecaster(VersionedState, BaseForecaster):  # type: ignore[misc]
     """
 
     FORMAT_VERSION = 1
+    groups: Any = None  # of a forecaster that was saved before there were any
     _tags: ClassVar[dict[str, Any]] = {
         "authors": "priorcast",
         "maintainers": "priorcast",
@@ -80,6 +87,7 @@ class PriorcastForecaster(VersionedState, BaseForecaster):  # type: ignore[misc]
         season_length: Any = None,
         bounds: tuple[float | None, float | None] | None = None,
         random_state: int | None = 0,
+        groups: Any = None,
     ) -> None:
         self.model = model
         self.past_only = past_only
@@ -90,6 +98,7 @@ class PriorcastForecaster(VersionedState, BaseForecaster):  # type: ignore[misc]
         self.season_length = season_length
         self.bounds = bounds
         self.random_state = random_state
+        self.groups = groups
         super().__init__()
 
     def __dynamic_tags__(self) -> None:
@@ -114,6 +123,7 @@ class PriorcastForecaster(VersionedState, BaseForecaster):  # type: ignore[misc]
 
     def _fit(self, y: pd.DataFrame, X: pd.DataFrame | None, fh: ForecastingHorizon) -> Self:
         resolve_model(self.model)
+        checked_groups(self.groups)
         limits.whole_number("n_samples", self.n_samples, least=2)
         if self.point not in ("median", "mean"):
             raise InputError(f"point must be 'median' or 'mean'; got {self.point!r}.")
@@ -204,7 +214,8 @@ class PriorcastForecaster(VersionedState, BaseForecaster):  # type: ignore[misc]
             bounds=self.bounds,
             season_length=self.season_length,
         )
-        return replace(request, panel=with_holidays(request.panel, self.holidays))
+        panel, sums = with_index_groups(request.panel, request.layout, self.groups)
+        return replace(request, panel=with_holidays(panel, self.holidays), sums=sums)
 
     def _known(self, X: pd.DataFrame | None) -> list[Hashable]:
         columns = [] if X is None else list(X.columns)
@@ -225,7 +236,9 @@ class PriorcastForecaster(VersionedState, BaseForecaster):  # type: ignore[misc]
         return _merged(self._covariates, X)
 
     def _forecast(self, request: Request) -> Forecast:
-        return resolve_model(self.model).predict(request.panel, request.h)
+        return predict_with_totals(
+            resolve_model(self.model), request.panel, request.h, request.sums
+        )
 
     def _points(self, forecast: Forecast) -> np.ndarray:
         if self.point == "mean":
@@ -234,7 +247,8 @@ class PriorcastForecaster(VersionedState, BaseForecaster):  # type: ignore[misc]
 
     def _in_sample(self, request: Request, leads: np.ndarray) -> np.ndarray:
         """Each step's forecast from the step before; NaN until a value has been observed."""
-        panel, model = request.panel, resolve_model(self.model)
+        # Each series alone, since a total may have a value before any series under it.
+        panel, model = replace(request.panel, groups=None), resolve_model(self.model)
         visible = panel.lengths[:, None] + leads - 1
         first_observed = panel.observed_rows(len(panel.values))[0] - panel.offsets[:-1]
         possible = visible > first_observed[:, None]

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 from sktime.forecasting.base import ForecastingHorizon
 
 from priorcast import limits
@@ -23,6 +24,7 @@ class Request:
     panel: Panel  # every series ends at the cutoff
     leads: np.ndarray  # the steps after the cutoff that are wanted; 0 is the cutoff
     times: pd.Index  # of those steps
+    sums: sparse.csr_array | None = None  # with groups, if y holds totals
 
     @property
     def h(self) -> int:

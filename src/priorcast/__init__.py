@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from priorcast.backtesting import SkippedWindowsWarning as SkippedWindowsWarning
     from priorcast.errors import InputError as InputError
     from priorcast.errors import UnusedCovariatesWarning as UnusedCovariatesWarning
+    from priorcast.related.model import Related as Related
     from priorcast.results.forecast import Forecast as Forecast
     from priorcast.results.scenarios import Scenarios as Scenarios
     from priorcast.results.thresholds import Threshold as Threshold
@@ -30,6 +31,7 @@ _MODULES = {
     "Forecast": "results.forecast",
     "InputError": "errors",
     "PFNRegressor": "tabular.estimator",
+    "Related": "related.model",
     "Scenarios": "results.scenarios",
     "SeriesPFN": "series.model",
     "SkippedWindowsWarning": "backtesting",

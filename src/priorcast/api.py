@@ -16,9 +16,11 @@ from priorcast.clusters.forecasts import forecast_on_cluster
 from priorcast.data.holiday_calendar import with_holidays
 from priorcast.data.panel import Columns, Panel
 from priorcast.frames.failures import OnError, with_failures
+from priorcast.frames.groups import Groups, checked_groups
 from priorcast.frames.kinds import Frame, kind_of
 from priorcast.frames.panels import DataOptions, to_panel, with_future
 from priorcast.limits import checked_horizon
+from priorcast.related.model import with_groups
 from priorcast.results.forecast import Forecast
 from priorcast.results.model import Model
 from priorcast.results.scenarios import Scenarios, mix
@@ -33,6 +35,7 @@ def forecast(
     model: str | Model = "auto",
     freq: Any = None,
     *,
+    groups: Groups = None,
     holidays: str | None = None,
     season_length: Any = None,
     bounds: tuple[float | None, float | None] | None = None,
@@ -53,6 +56,9 @@ def forecast(
             them. All other covariates are past-only.
         model: "auto", "series", "tabular", or a model such as `SeriesPFN(weights=...)`.
         freq: A pandas frequency, or the step of integer time. By default it is inferred.
+        groups: Declares the series related, by the levels between them and their total, such as
+            `[["state"], ["state", "store"]]`; `[]` for the total alone. They then learn from their
+            groups, and add up. A series that is only in `future` is a launch.
         holidays: A country such as "DE", or a region such as "DE-BY", whose public holidays
             become a known covariate.
         season_length: Up to three periods, in steps; 1 for none. By default they are found.
@@ -63,9 +69,8 @@ def forecast(
             each bad one with its cause in the result's `failures`.
         progress: Whether long work shows a bar in a terminal.
     """
-    data = DataOptions(
-        Columns(id_col, time_col, target_col), freq, holidays, season_length, bounds, on_error
-    )
+    columns, levels = Columns(id_col, time_col, target_col), checked_groups(groups)
+    data = DataOptions(columns, freq, holidays, season_length, bounds, on_error, levels)
     local = partial(_forecast, h=checked_horizon(h), model=resolve_model(model))
     if engine_name(df):
         return cast(Forecast, forecast_on_cluster(local, df, future, data))
@@ -75,6 +80,7 @@ def forecast(
 def _forecast(
     df: Frame, future: Any, data: DataOptions, progress: bool, *, h: int, model: Model
 ) -> Forecast:
+    model = model if data.groups is None else with_groups(model)
     futures = future.futures if isinstance(future, Scenarios) else [future]
 
     def build(frame: Frame) -> list[Panel]:
@@ -98,6 +104,7 @@ def backtest(
     known: Sequence[Hashable] = (),
     freq: Any = None,
     *,
+    groups: Groups = None,
     cutoffs: Any = None,
     gap: int = 0,
     max_history: int | None = None,
@@ -129,6 +136,8 @@ def backtest(
             "seasonal_naive", a priorcast or StatsForecast model, or an object with
             `forecast_paths` or `forecast_quantiles`.
         known: The covariates that are known ahead. All others are past-only.
+        groups: As in `forecast`. Origins then count back from the panel's end, and every level is
+            scored.
         cutoffs: The last visible time of each origin, in place of `n_windows` and `step_size`.
         gap: The steps between an origin and the first that is scored.
         max_history: The steps of history that models see. By default all.
@@ -142,9 +151,8 @@ def backtest(
 
     The other arguments are those of `forecast`.
     """
-    data = DataOptions(
-        Columns(id_col, time_col, target_col), freq, holidays, season_length, bounds, on_error
-    )
+    columns, levels = Columns(id_col, time_col, target_col), checked_groups(groups)
+    data = DataOptions(columns, freq, holidays, season_length, bounds, on_error, levels)
     options = BacktestOptions(
         h, n_windows, step_size, models, known, cutoffs, gap, max_history, min_history,
         issued, joint, threshold, draws, seed, progress,

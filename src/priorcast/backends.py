@@ -13,11 +13,13 @@ if TYPE_CHECKING:
 # Each folder, and the class in its `model` module.
 BACKENDS = {"series": "SeriesPFN", "tabular": "TabularPFN"}
 MODEL_NAMES = ("auto", *BACKENDS)
+RELATED = "related"  # no model of its own: it weighs another model's forecasts of related series
+NETWORKS = (*BACKENDS, RELATED)
 
 
 def architecture_of(backend: str) -> "Architecture":
-    if backend not in BACKENDS:
-        raise InputError(f"backend must be one of {', '.join(BACKENDS)}; got {backend!r}.")
+    if backend not in NETWORKS:
+        raise InputError(f"backend must be one of {', '.join(NETWORKS)}; got {backend!r}.")
     architecture: Architecture = import_module(f"priorcast.{backend}.network").ARCHITECTURE
     return architecture
 
@@ -26,7 +28,7 @@ def backend_of(weights: str | Path) -> str:
     """Whose weights a file holds."""
     from priorcast.runtime.tensor_files import read_tensors
 
-    forms = [architecture_of(backend).format for backend in BACKENDS]
+    forms = [architecture_of(backend).format for backend in NETWORKS]
     return read_tensors(Path(weights), *forms).format.removesuffix(" weights")
 
 
@@ -35,6 +37,7 @@ def resolve_model(
 ) -> "Model":
     """A model itself, or the built-in one of that name. `weights` are files, by backend."""
     from priorcast.auto import Auto
+    from priorcast.related.model import Related
     from priorcast.results.model import Model
 
     if isinstance(model, Model) and not isinstance(model, type):
@@ -47,4 +50,5 @@ def resolve_model(
         kind = getattr(import_module(f"priorcast.{name}.model"), BACKENDS[name])
         return kind((weights or {}).get(name), device=device)
 
-    return Auto(*map(built, Auto.PARTS)) if model == Auto.name else built(model)
+    found: Model = Auto(*map(built, Auto.PARTS)) if model == Auto.name else built(model)
+    return Related(found, weights[RELATED]) if weights and RELATED in weights else found

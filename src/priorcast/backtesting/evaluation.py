@@ -1,13 +1,14 @@
 """`Evaluation`: a backtest's outcomes as pandas frames of forecasts and scores."""
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass, field
-from functools import cached_property
-from typing import Any
+from functools import cached_property, wraps
+from typing import Any, Concatenate, ParamSpec
 
 import numpy as np
 import pandas as pd
 
+from priorcast.backtesting.cross_scores import CROSS_SCORES
 from priorcast.backtesting.experiment import Experiment, skipped_frame, warn_of_skipped
 from priorcast.backtesting.outcomes import Outcomes, run_experiment
 from priorcast.backtesting.path_scores import JOINT_SCORES, PATH_KINDS
@@ -22,6 +23,28 @@ MARGINAL_SCORES = ("crps", "wql", "mase", "coverage", "width", "pit")
 LOSSES = ("crps", "wql", "mase", *(name for name in JOINT_SCORES if "coverage" not in name))
 BASELINES = ("seasonal_naive", "SeasonalNaive", "Naive")
 By = Hashable | Iterable[Hashable]
+Arguments = ParamSpec("Arguments")
+
+
+def over_levels(
+    table: Callable[Concatenate["Evaluation", By, Arguments], pd.DataFrame],
+) -> Callable[Concatenate["Evaluation", By, Arguments], pd.DataFrame]:
+    """A table that is split by "level" gets the rows of the groups above those of the series."""
+
+    @wraps(table)
+    def with_sums(
+        own: "Evaluation", by: By, /, *args: Arguments.args, **kwargs: Arguments.kwargs
+    ) -> pd.DataFrame:
+        rows = table(own, by, *args, **kwargs)
+        if "level" not in _listed(by):
+            return rows
+        both = rows if own.sums is None else pd.concat([table(own.sums, by, *args, **kwargs), rows])
+        if (ids := own.experiment.panel.columns.id) in both:  # a group's id is text
+            both[ids] = both[ids].astype(str)
+        by_model = np.argsort([own.models.index(name) for name in both["model"]], kind="stable")
+        return both.iloc[by_model].astype({"level": str}).reset_index(drop=True)
+
+    return with_sums
 
 
 @dataclass(eq=False)
@@ -33,6 +56,7 @@ class Evaluation:
     skipped: pd.DataFrame
     joint: bool  # whether the outcomes hold the scores of paths
     failures: Failures = field(default_factory=dict)
+    sums: "Evaluation | None" = None  # with groups, the windows of the levels above the series
 
     @property
     def models(self) -> list[str]:
@@ -53,6 +77,10 @@ class Evaluation:
         return marginal_scores(self.step_scores(by, level))
 
     def skill(self, baseline: str | None, score: str, by: By = ()) -> pd.DataFrame:
+        return self._skill(by, baseline, score)
+
+    @over_levels
+    def _skill(self, by: By, baseline: str | None, score: str) -> pd.DataFrame:
         if len(self.models) < 2:
             raise InputError("Skill needs a baseline. Add one to models, such as 'seasonal_naive'.")
         baseline = self.baseline if baseline is None else baseline
@@ -75,6 +103,7 @@ class Evaluation:
             tables[model, baseline] = table
         return _stacked(tables, ["model", "baseline"])
 
+    @over_levels
     def step_scores(self, by: By, level: float, how: str = "mean") -> pd.DataFrame:
         (percent,) = checked_percents([level])
         tables = {}
@@ -84,15 +113,39 @@ class Evaluation:
         return _stacked(tables, ["model"])
 
     def joint_scores(self, by: By = (), how: str = "mean") -> pd.DataFrame:
+        return self._joint_scores(by, how)
+
+    @over_levels
+    def _joint_scores(self, by: By, how: str) -> pd.DataFrame:
         tables = {}
-        for model, scores in zip(self.models, self._joint, strict=True):
+        for model, scores in zip(self.models, self._joint.joint, strict=True):
             for paths, values in zip(PATH_KINDS, scores.transpose(1, 2, 0), strict=True):
                 if not np.isnan(values).all():  # a model with no joint paths
                     named = dict(zip(JOINT_SCORES, values, strict=True))
                     tables[model, paths] = self._reduced(named, how, by)
         return _stacked(tables, ["model", "paths"])
 
+    def cross_scores(self, by: By = (), how: str = "mean") -> pd.DataFrame:
+        if self.experiment.panel.groups is None:
+            raise InputError("Scores across series need groups; groups=[] relates all series.")
+        if wrong := [name for name in _listed(by) if name not in ("model", "origin", "cutoff")]:
+            raise InputError(f"Scores across series can be split by 'origin'; got by={wrong[0]!r}.")
+        rows = [
+            (model, paths, cutoff, *values)
+            for (model, cutoff), scores in self._joint.across.items()
+            for paths, values in zip(PATH_KINDS, scores, strict=True)
+        ]
+        table = pd.DataFrame(rows, columns=["model", "paths", "cutoff", *CROSS_SCORES])
+        table["cutoff"] = self.experiment.panel.grid.to_times(table["cutoff"].to_numpy())
+        keys = ["model", "paths"] + ["cutoff"] * bool({"origin", "cutoff"} & {*_listed(by)})
+        split = table.dropna().groupby(keys, sort=False)[list(CROSS_SCORES)]
+        return split.agg(how).reset_index()
+
     def calibration(self, by: By = (), how: str = "mean") -> pd.DataFrame:
+        return self._calibration(by, how)
+
+    @over_levels
+    def _calibration(self, by: By, how: str) -> pd.DataFrame:
         tables = {}
         for model, pit in zip(self.models, self._pit, strict=True):
             below = {str(q): np.where(np.isnan(pit), np.nan, pit <= q) for q in DECILES}
@@ -110,7 +163,7 @@ class Evaluation:
         if score not in LOSSES:
             raise InputError(f"score must be one of {list(LOSSES)}; got {score!r}.")
         if score in JOINT_SCORES:
-            joint, independent = self._joint[model, ..., JOINT_SCORES.index(score)].T
+            joint, independent = self._joint.joint[model, ..., JOINT_SCORES.index(score)].T
             return np.asarray(np.where(np.isnan(joint), independent, joint))
         return step_scores(self.outcomes, model, 80)["loss" if score == "wql" else score]
 
@@ -120,33 +173,36 @@ class Evaluation:
         return np.stack([step_pit(self.outcomes, m, part) for m in range(len(self.models))])
 
     @cached_property
-    def _joint(self) -> np.ndarray:
+    def _joint(self) -> Outcomes:
         if self.joint:
-            return self.outcomes.joint
+            return self.outcomes
         panel, origins = self.experiment.panel, self.experiment.origins
         outcomes, failures = run_experiment(self.experiment, joint=True)
         if failures:  # these stay out of every model's joint scores
             outcomes.joint[:, list(failures)] = np.nan
             reasons = np.full(len(origins), "", object)
             warn_of_skipped(skipped_frame(panel, origins, reasons, failures), len(origins))
-        return outcomes.joint
+        return outcomes
 
     def _groups(self, by: By, by_step: bool) -> dict[Hashable, pd.Index]:
         """The keys that `by` names, with an entry for each window or for each of their steps."""
         experiment, panel = self.experiment, self.experiment.panel
         repeats = experiment.h if by_step else 1
-        asked: Any = by if isinstance(by, list | tuple) else [by]
         groups: dict[Hashable, pd.Index] = {}
-        for name in asked:
+        for name in _listed(by):
             if name in ("series", panel.columns.id):
                 groups[panel.columns.id] = panel.ids[experiment.origins.series.repeat(repeats)]
             elif name in ("origin", "cutoff"):
                 cutoffs = experiment.origins.cutoffs(panel)
                 groups["cutoff"] = panel.grid.to_times(cutoffs).repeat(repeats)
+            elif name == "level":
+                levels = experiment.levels()
+                groups["level"] = pd.CategoricalIndex(levels, pd.unique(levels)).repeat(repeats)
             elif name == "step" and by_step:
                 groups["step"] = pd.Index(np.tile(experiment.leads, len(experiment.origins)))
             elif name != "model":
                 allowed = "'series', 'origin' or 'step'" if by_step else "'series' or 'origin'"
+                allowed += "" if panel.groups is None else ", or by 'level'"
                 raise InputError(f"These scores can be split by {allowed}; got by={name!r}.")
         return groups
 
@@ -187,6 +243,10 @@ def refuse_clashing_names(columns: Columns) -> None:
         clashes.append(columns.id)
     if clashes:
         raise InputError(f"Column {clashes[0]!r} has the name of a result column. Rename it.")
+
+
+def _listed(by: By) -> list[Any]:
+    return list(by) if isinstance(by, list | tuple) else [by]
 
 
 def _stacked(tables: dict[Any, pd.DataFrame], names: list[str]) -> pd.DataFrame:

@@ -14,6 +14,7 @@ from pandas.util import hash_array
 from priorcast.backtesting.origins import Origins
 from priorcast.backtesting.predictions import BackendPredictor, Prediction, Predictor
 from priorcast.data.cuts import cut_in_batches
+from priorcast.data.hierarchy import SERIES
 from priorcast.data.holiday_calendar import with_holidays
 from priorcast.data.panel import Panel
 from priorcast.distributions.scores import seasonal_scale
@@ -77,6 +78,14 @@ class Experiment:
         """The position of each series' last window."""
         return np.flatnonzero(np.diff(self.origins.series, append=-1))
 
+    def levels(self) -> np.ndarray:
+        """The level of the hierarchy that each window is on."""
+        return np.full(len(self.origins), SERIES, object)
+
+    def thresholds(self) -> np.ndarray | None:
+        """Each series' level to cross, if one was given."""
+        return None if self.threshold is None else self.threshold.levels(self.panel.ids)
+
     def take(self, windows: np.ndarray) -> "Experiment":
         issued = {k: values[windows] for k, values in self.issued.items()}
         return replace(self, origins=self.origins.take(windows), issued=issued)
@@ -99,14 +108,19 @@ class Experiment:
         self, model: str, windows: np.ndarray, seen: Panel, draws: int, advance: Advance
     ) -> Iterator[Prediction | Exception]:
         """The model's predictions for the scored steps of one batch."""
-        # A seed for each origin, or all windows of a series would share their sampling error.
-        seeds = [(self.seed << 32) + visible for visible in self.origins.visible[windows].tolist()]
-        for outcome in self.predictors[model].predict(seen, self.reach, draws, seeds, advance):
+        for outcome in self._predict(model, windows, seen, draws, advance):
             if isinstance(outcome, Prediction) and self.gap:
                 quantiles, paths = outcome
                 paths = None if paths is None else paths[:, self.gap :]
                 outcome = Prediction(quantiles[self.gap :], paths)
             yield outcome
+
+    def _predict(
+        self, model: str, windows: np.ndarray, seen: Panel, draws: int, advance: Advance
+    ) -> Iterator[Prediction | Exception]:
+        # A seed for each origin, or all windows of a series would share their sampling error.
+        seeds = [(self.seed << 32) + visible for visible in self.origins.visible[windows].tolist()]
+        return self.predictors[model].predict(seen, self.reach, draws, seeds, advance)
 
     def scale(self, history: np.ndarray) -> float:
         """The error of repeating the last season or, where that tells little, the last step."""

@@ -91,15 +91,23 @@ def reasons_to_skip(
     panel: Panel, origins: Origins, gap: int, h: int, max_history: int | None, min_history: int
 ) -> np.ndarray:
     """For each window, why it cannot be scored; "" if it can."""
+    scored = _observed(panel, origins, origins.visible + gap, origins.visible + gap + h)
+    reasons = np.full(len(origins), "", object)
+    reasons[scored == 0] = "no truth to score"
+    short = values_seen(panel, origins, max_history) < min_history
+    reasons[short] = f"too short: under min_history={min_history} observed values"
+    return reasons
+
+
+def values_seen(panel: Panel, origins: Origins, max_history: int | None) -> np.ndarray:
+    first = 0 if max_history is None else origins.visible - max_history
+    return _observed(panel, origins, first, origins.visible)
+
+
+def _observed(
+    panel: Panel, origins: Origins, first: np.ndarray | int, stop: np.ndarray
+) -> np.ndarray:
     observed_before = np.concatenate([[0], np.cumsum(~np.isnan(panel.values))])
     offsets, lengths = panel.offsets[origins.series], panel.lengths[origins.series]
-
-    def observed(first: np.ndarray | int, stop: np.ndarray) -> np.ndarray:
-        ends = [observed_before[offsets + np.clip(step, 0, lengths)] for step in (first, stop)]
-        return np.asarray(ends[1] - ends[0])
-
-    seen = observed(0 if max_history is None else origins.visible - max_history, origins.visible)
-    reasons = np.full(len(origins), "", object)
-    reasons[observed(origins.visible + gap, origins.visible + gap + h) == 0] = "no truth to score"
-    reasons[seen < min_history] = f"too short: under min_history={min_history} observed values"
-    return reasons
+    ends = [observed_before[offsets + np.clip(step, 0, lengths)] for step in (first, stop)]
+    return np.asarray(ends[1] - ends[0])

@@ -1,11 +1,13 @@
 """`Outcomes`: what is kept of an experiment. Paths are scored as they are drawn, then dropped."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
+from priorcast.backtesting.cross_scores import CrossScorer
 from priorcast.backtesting.experiment import Experiment, ModelFailures
 from priorcast.backtesting.path_scores import JOINT_SCORES, PATH_KINDS, score_paths
+from priorcast.data.hierarchy import SERIES
 from priorcast.distributions.marginals import KNOT_LEVELS
 from priorcast.distributions.shared_draw import series_generator
 from priorcast.results.thresholds import Threshold
@@ -21,12 +23,14 @@ class Outcomes:
     counts: np.ndarray  # (W,) whether the history held only whole things
     quantiles: np.ndarray  # (M, W, h, knots)
     joint: np.ndarray  # (M, W, PATH_KINDS, JOINT_SCORES), NaN where not scored
+    # With groups, by model and cutoff: (PATH_KINDS, CROSS_SCORES).
+    across: dict[tuple[str, int], np.ndarray] = field(default_factory=dict)
 
     def take(self, kept: np.ndarray) -> "Outcomes":
         if kept.all():
             return self
         by_window = self.truth[kept], self.scale[kept], self.counts[kept]
-        return Outcomes(*by_window, self.quantiles[:, kept], self.joint[:, kept])
+        return Outcomes(*by_window, self.quantiles[:, kept], self.joint[:, kept], self.across)
 
 
 def run_experiment(experiment: Experiment, joint: bool) -> tuple[Outcomes, ModelFailures]:
@@ -42,7 +46,7 @@ def run_experiment(experiment: Experiment, joint: bool) -> tuple[Outcomes, Model
     )
     failures: ModelFailures = {}
     threshold = experiment.threshold or Threshold(np.nan)
-    given = None if experiment.threshold is None else threshold.levels(experiment.panel.ids)
+    given, of_series = experiment.thresholds(), experiment.levels() == SERIES
     draws = experiment.draws if joint else 0
     with progress_bar(count * len(models), "Backtesting", experiment.progress) as bar:
         bar.unit = " forecasts"
@@ -52,6 +56,8 @@ def run_experiment(experiment: Experiment, joint: bool) -> tuple[Outcomes, Model
             outcomes.scale[windows] = [experiment.scale(history) for history in histories]
             for m, model in enumerate(models):
                 answers = experiment.predict(model, windows, seen, draws, bar.update)
+                related = joint and seen.groups is not None and of_series[windows[0]]
+                across = CrossScorer(draws, h) if related else None
                 for i, (window, outcome) in enumerate(zip(windows, answers, strict=True)):
                     if isinstance(outcome, Exception):
                         # A traceback holds its batch alive, so only the first is kept.
@@ -67,6 +73,11 @@ def run_experiment(experiment: Experiment, joint: bool) -> tuple[Outcomes, Model
                     outcomes.joint[m, window] = score_paths(
                         outcome, truth[i], outcomes.scale[window], threshold, level, draws, rng
                     )
+                    if across is not None and outcome.paths is not None:
+                        across.add(outcome.paths, truth[i], outcomes.scale[window], rng)
+                if across is not None:
+                    cutoff = int(origins.take(windows[:1]).cutoffs(experiment.panel)[0])
+                    outcomes.across[model, cutoff] = across.scores()
     return outcomes, failures
 
 

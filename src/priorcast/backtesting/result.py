@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from priorcast.backtesting.evaluation import By, Evaluation
-from priorcast.frames.kinds import FrameKind, in_callers_kind
+from priorcast.frames.kinds import Frame, FrameKind, in_callers_kind
 
 if TYPE_CHECKING:  # matplotlib is slow to load, so it waits for the first picture
     from matplotlib.figure import Figure
@@ -19,7 +19,7 @@ class Backtest:
     """Every model's forecasts of the same windows.
 
     Methods that take `by` give a row for each model, split further by any of "series", "origin"
-    and "step".
+    and "step". They score the series; with groups, "level" adds the levels above them.
 
     Attributes:
         models: The models' names.
@@ -47,34 +47,35 @@ class Backtest:
         """A frame of model, id, cutoff, time, the truth, and the deciles "0.1" to "0.9"."""
         return self._evaluation.forecasts()
 
-    @in_callers_kind
-    def scores(self, by: By = (), level: float = 80) -> pd.DataFrame:
+    def scores(self, by: By = (), level: float = 80) -> Frame:
         """Marginal scores. `coverage` and `width` are those of the central `level`% interval."""
-        return self._evaluation.scores(by, level)
+        return self._converted(self._evaluation.scores(by, level))
 
-    @in_callers_kind
-    def joint_scores(self, by: By = ()) -> pd.DataFrame:
+    def joint_scores(self, by: By = ()) -> Frame:
         """Scores of whole paths: once joint, once with the same marginals drawn independently."""
-        return self._evaluation.joint_scores(by)
+        return self._converted(self._evaluation.joint_scores(by))
 
     @in_callers_kind
-    def skill(self, baseline: str | None = None, score: str = "crps", by: By = ()) -> pd.DataFrame:
+    def cross_scores(self, by: By = ()) -> pd.DataFrame:
+        """With groups, scores of all series at once: as drawn, and with each series drawn alone."""
+        return self._evaluation.cross_scores(by)
+
+    def skill(self, baseline: str | None = None, score: str = "crps", by: By = ()) -> Frame:
         """1 minus each model's `score` over the baseline's, with a 95% bootstrap interval.
 
         The baseline is by default the naive model if there is one, or else the last. For a joint
         score, a model that has no joint paths is scored on independent ones.
         """
-        return self._evaluation.skill(baseline, score, by)
+        return self._converted(self._evaluation.skill(baseline, score, by))
 
     @in_callers_kind
     def pit(self) -> pd.DataFrame:
         """For each row of `forecasts`, the share of the forecast that lay below the truth."""
         return self._evaluation.pit()
 
-    @in_callers_kind
-    def calibration(self, by: By = ()) -> pd.DataFrame:
+    def calibration(self, by: By = ()) -> Frame:
         """The share of truths below each decile, which is 0.1 for "0.1" and so on if calibrated."""
-        return self._evaluation.calibration(by)
+        return self._converted(self._evaluation.calibration(by))
 
     def plot(self, ids: Sequence[Hashable] | None = None, model: str | None = None) -> "Figure":
         """Fan charts of the last window of `ids` (by default six), with paths and the truth."""
@@ -111,3 +112,6 @@ class Backtest:
         from priorcast.backtesting.report.page import write_report
 
         write_report(self._evaluation, Path(path))
+
+    def _converted(self, scores: pd.DataFrame) -> Frame:
+        return self.kind.for_table(scores).convert(scores)

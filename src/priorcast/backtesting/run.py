@@ -16,8 +16,10 @@ from priorcast.backtesting.origins import (
     origins_at,
     origins_by_count,
     reasons_to_skip,
+    values_seen,
 )
 from priorcast.backtesting.outcomes import run_experiment
+from priorcast.backtesting.related_experiment import RelatedExperiment
 from priorcast.backtesting.seasonal_naive import usual_season
 from priorcast.errors import InputError
 from priorcast.frames.failures import with_failures
@@ -75,9 +77,12 @@ def run_backtest(
     reasons = reasons_to_skip(panel, origins, gap, h, max_history, min_history)
     skipped_frame(panel, origins, reasons, {})  # refuses a backtest with nothing to score
     usable, season = np.flatnonzero(reasons == ""), usual_season(panel)
+    shown = usable
+    if panel.groups is not None:  # whom a model sees must not depend on who has a truth
+        shown = np.flatnonzero(values_seen(panel, origins, max_history) > 0)
     experiment = Experiment(
         panel=panel,
-        origins=origins.take(usable),
+        origins=origins.take(shown),
         predictors=resolve_predictors(options.models, season),
         h=h,
         gap=gap,
@@ -94,10 +99,22 @@ def run_backtest(
         issued = latest_issued(rows, panel, experiment.origins, reach)
         experiment = replace(experiment, issued=issued)
 
+    if panel.groups is not None:
+        experiment = RelatedExperiment.of(experiment, np.isin(shown, usable))
+
     joint = options.joint or options.threshold is not None
     outcomes, failures = run_experiment(experiment, joint)
-    skipped = skipped_frame(panel, origins, reasons, {usable[w]: f for w, f in failures.items()})
+    windows = np.arange(len(experiment.origins))  # the series' come first, and then the groups'
+    failed = {usable[w]: failure for w, failure in failures.items() if w < len(usable)}
+    skipped = skipped_frame(panel, origins, reasons, failed)
     if whole is None:
         warn_of_skipped(skipped, len(origins))
-    kept = ~np.isin(np.arange(len(usable)), list(failures))
-    return Evaluation(experiment.take(kept), outcomes.take(kept), skipped, joint, bad_series)
+
+    def evaluation(wanted: np.ndarray, sums: Evaluation | None) -> Evaluation:
+        kept = wanted & ~np.isin(windows, list(failures))
+        parts = experiment.take(kept), outcomes.take(kept)
+        return Evaluation(*parts, skipped, joint, bad_series, sums)
+
+    scored = (windows >= len(usable)) & ~np.isnan(outcomes.truth).all(1)
+    scored[list(failures)] = False
+    return evaluation(windows < len(usable), evaluation(scored, None) if scored.any() else None)

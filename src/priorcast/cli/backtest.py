@@ -52,7 +52,7 @@ def add_parser(commands: Any) -> None:
     add("--min-history", help="observed values that a window needs (default: 2)", **count)
 
     add = parser.add_argument_group("result (default: each model's marginal scores)").add_argument
-    add("--by", choices=("series", "origin", "step"), help="split the scores", **many)
+    add("--by", choices=("series", "origin", "step", "level"), help="split the scores", **many)
     add("--baseline", metavar="NAME", help="add that model, and each other's skill against it")
     add("--joint", action="store_true", help="add scores of totals, peaks and whole paths")
     add("--threshold", type=float, metavar="X", help="score the chance of going above X")
@@ -134,4 +134,9 @@ def _scores(result: "Backtest", args: Namespace) -> "pd.DataFrame":
     table = result.scores(args.by)
     if args.baseline:
         table = table.merge(result.skill(args.baseline, by=args.by), how="left")
-    return table.merge(result.joint_scores(args.by), how="left") if args.joint else table
+    if args.joint:
+        table = table.merge(result.joint_scores(args.by), how="left")
+    if args.joint and args.groups is not None and {*args.by} <= {"origin"}:
+        across = result.cross_scores(args.by).rename(columns={"energy": "cross_energy"})
+        table = table.merge(across, how="left")
+    return table

@@ -1,10 +1,15 @@
 """`priorcast forecast`: a file in; a table of intervals, quantiles or paths out."""
 
 from argparse import Namespace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from priorcast.backends import MODEL_NAMES
 from priorcast.cli import options
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from priorcast.results.forecast import Forecast
 
 
 def add_parser(commands: Any) -> None:
@@ -34,6 +39,13 @@ def add_parser(commands: Any) -> None:
     instead = result.add_mutually_exclusive_group().add_argument
     instead("--quantiles", type=float, nargs="+", metavar="Q", help="write these quantiles instead")
     instead("--paths", type=options.whole(), metavar="N", help="write N joint sample paths instead")
+    add(
+        "--sums",
+        type=options.level_columns,
+        nargs="*",
+        metavar="LEVEL",
+        help="add rows for the total and for these levels (default: those of --groups)",
+    )
     add("--seed", type=options.whole(0), default=0, help="of the paths (default: 0)")
     add("--plot", metavar="FILE", help="draw the first six series: .png, .svg or .pdf")
     parser.set_defaults(run=run)
@@ -44,19 +56,35 @@ def run(args: Namespace) -> None:
     from priorcast.cli.files.writing import check_formats, write_figure, write_table
 
     check_formats(args.output, args.plot)
-    frame, keywords = options.read_data(args, future=args.future)
+    frame, keywords = options.read_data(args, future=args.future, sums=args.sums or ())
+    levels = keywords.pop("sums", keywords.get("groups", []))
 
     from priorcast.api import forecast
 
     model = options.chosen_models([args.model], args)[args.model]
     result = forecast(frame, args.h, model=model, **keywords)
     options.report_failures(result.failures)
-    if args.paths:
-        table = result.simulate(args.paths, args.seed)
-    elif args.quantiles:
-        table = result.quantiles(args.quantiles)
-    else:
-        table = result.to_frame(args.level)
+    table = _table(result, args) if args.sums is None else _with_sums(result, levels, args)
     if args.plot:
         write_figure(result.plot(level=args.level), args.plot)
     write_table(table, args.output)
+
+
+def _table(result: "Forecast", args: Namespace) -> "pd.DataFrame":
+    if args.paths:
+        return result.simulate(args.paths, args.seed)
+    return result.quantiles(args.quantiles) if args.quantiles else result.to_frame(args.level)
+
+
+def _with_sums(result: "Forecast", levels: list[list[str]], args: Namespace) -> "pd.DataFrame":
+    """The total, each level and then the series, told apart by a first column."""
+    import pandas as pd
+
+    from priorcast.data.hierarchy import SERIES, level_name
+    from priorcast.frames.result_frames import result_frame
+
+    forecasts = {level_name(tuple(by)): result.aggregate(by) for by in ([], *levels)}
+    tables = {name: _table(one, args) for name, one in (forecasts | {SERIES: result}).items()}
+    table = pd.concat(tables).astype({result.panel.columns.id: str})
+    columns = [(name, column.array) for name, column in table.items()]
+    return result_frame([("level", table.index.get_level_values(0)), *columns])

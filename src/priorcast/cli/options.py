@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from priorcast.backends import MODEL_NAMES, backend_of, resolve_model
+from priorcast.backends import MODEL_NAMES, RELATED, backend_of, resolve_model
 from priorcast.errors import InputError
 from priorcast.limits import MOST_STEPS_AHEAD
 
@@ -29,6 +29,11 @@ def whole(least: int = 1, most: int | None = None) -> Callable[[str], int]:
         return int(text)
 
     return parse
+
+
+def level_columns(text: str) -> list[str]:
+    """An argparse type for a level: names with commas between."""
+    return [name.strip() for name in text.split(",")]
 
 
 def add_data_options(parser: ArgumentParser) -> None:
@@ -93,6 +98,13 @@ def add_data_options(parser: ArgumentParser) -> None:
         default="raise",
         help="skip goes on without the bad series and lists them (default: raise)",
     )
+    add(
+        "--groups",
+        type=level_columns,
+        nargs="*",
+        metavar="LEVEL",
+        help="relate the series, by levels such as: state state,store (none: just their total)",
+    )
     add("--holidays", metavar="PLACE", help="use the public holidays of a place like DE or US-CA")
 
 
@@ -102,11 +114,14 @@ def add_network_options(parser: ArgumentParser) -> None:
 
 
 def read_data(
-    args: Namespace, future: str | None = None, known: Sequence[str] = ()
+    args: Namespace,
+    future: str | None = None,
+    known: Sequence[str] = (),
+    sums: Sequence[list[str]] = (),
 ) -> tuple["pd.DataFrame", dict[str, Any]]:
     """The long frame in FILE, and the keywords to pass with it to `forecast` or `backtest`.
 
-    The keywords hold "future" if that file is given, and "known" if those names are.
+    The keywords hold "future" if that file is given, and "known" and "sums" if those names are.
     """
     from priorcast.cli.files.long_frame import Choices, future_frame, history_frame
     from priorcast.cli.files.reading import read_source
@@ -115,11 +130,18 @@ def read_data(
         raise InputError("Standard input can hold the history or the future, not both.")
     source = read_source(args.file, args.encoding, args.sheet)
     ahead = None if future is None else read_source(future, args.encoding)
-    choices = Choices(*(getattr(args, name) for name in Choices._fields))
+    choices = Choices(*(getattr(args, name) for name in Choices._fields[:-1]))
     covariates = [source.find(name, "--known") for name in known]
+    levels = {
+        option: [[source.find(name, f"--{option}") for name in level] for level in given]
+        for option, given in {"groups": args.groups, "sums": sums or None}.items()
+        if given is not None
+    }
+    labels = [name for own in levels.values() for level in own for name in level]
+    choices = choices._replace(labels=list(dict.fromkeys(labels)))
     frame, columns = history_frame(source, choices, covariates, ahead)
     keywords = {f"{role}_col": name for role, name in columns._asdict().items()}
-    keywords |= {name: getattr(args, name) for name in PASSED_ON}
+    keywords |= {name: getattr(args, name) for name in PASSED_ON} | levels
     if ahead is not None:
         keywords["future"] = future_frame(ahead, source, frame, columns, choices)
     if known:
@@ -130,7 +152,9 @@ def read_data(
 def chosen_models(names: Sequence[str], args: Namespace) -> dict[str, Any]:
     """The models of these names, with --weights and --device applied to the built-in ones."""
     weights = {} if args.weights is None else {backend_of(args.weights): args.weights}
-    if weights and not {"auto", *weights} & {*names}:
+    if RELATED in weights and args.groups is None:
+        raise InputError(f"{args.weights} holds related weights, which need --groups.")
+    if weights and not {"auto", *(MODEL_NAMES if RELATED in weights else weights)} & {*names}:
         raise InputError(
             f"{args.weights} holds {next(iter(weights))} weights, which --model {' '.join(names)} "
             "cannot use."

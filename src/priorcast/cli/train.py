@@ -3,7 +3,7 @@
 from argparse import Namespace
 from typing import Any
 
-from priorcast.backends import BACKENDS
+from priorcast.backends import NETWORKS
 from priorcast.cli import options
 
 
@@ -15,7 +15,7 @@ def add_parser(commands: Any) -> None:
         epilog="Example: priorcast train --config mine.toml --minutes 10 -o runs/mine",
     )
     add = parser.add_argument
-    add("--backend", choices=BACKENDS, default="series", help="(default: series)")
+    add("--backend", choices=NETWORKS, default="series", help="(default: series)")
     add("--config", metavar="FILE", help="a TOML file of changes to the shipped recipe")
     add(
         "-o",

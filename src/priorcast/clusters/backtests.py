@@ -1,7 +1,7 @@
 """`ClusterBacktest`: an `Evaluation` for each part, read as one."""
 
 from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import fields, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from priorcast.backtesting.evaluation import By, Evaluation, marginal_scores
-from priorcast.backtesting.experiment import NothingToScore, warn_of_skipped
+from priorcast.backtesting.experiment import Experiment, NothingToScore, warn_of_skipped
 from priorcast.backtesting.origins import Extent, Origins, extent_of
 from priorcast.backtesting.run import BacktestOptions, run_backtest
 from priorcast.clusters.job import Job, local_only, run_job
@@ -19,7 +19,7 @@ from priorcast.frames.kinds import Frame
 from priorcast.frames.panels import DataOptions, to_panel
 
 FEW_SERIES = "Select some series, collect them into pandas, and backtest those."
-SHARED_KEYS = ("model", "paths", "cutoff", "step")  # of the rows that several parts add to
+SHARED_KEYS = ("model", "paths", "level", "cutoff", "step")  # of the rows that several parts add to
 
 
 class Note(NamedTuple):
@@ -65,6 +65,7 @@ class ClusterBacktest:
         return self._means(lambda part, how: part.calibration(by, how))
 
     skill = local_only("skill", "Compare the models' scores(), or collect scores('series').")
+    cross_scores = local_only("cross_scores", FEW_SERIES)
     report = local_only("report", FEW_SERIES)
     plot = plot_totals = plot_calibration = plot_steps = plot_models = local_only(
         "A plot", FEW_SERIES
@@ -76,9 +77,11 @@ class ClusterBacktest:
         finish: Callable[[pd.DataFrame], pd.DataFrame] = pd.DataFrame,
     ) -> Frame:
         """A series' rows are whole within its part. Others are pooled from sums and counts."""
-        names = table(self._specimen, "mean").columns
+        specimen = table(self._specimen, "mean")
+        names = specimen.columns
         if self._specimen.experiment.panel.columns.id in names:
-            return self._job.frame(lambda part: finish(table(part, "mean")), self._specimen)
+            job = replace(self._job, kind=self._job.kind.for_table(specimen))
+            return job.frame(lambda part: finish(table(part, "mean")), self._specimen)
         tallies = self._job.gather(lambda part: (table(part, "sum"), table(part, "count")))
         keys = [name for name in names if name in SHARED_KEYS]
         sums, counts = (
@@ -92,11 +95,11 @@ def backtest_on_cluster(df: Frame, data: DataOptions, options: BacktestOptions) 
     """Run a local backtest on each part."""
     if options.issued is not None:
         raise InputError(f"issued is not supported on a cluster. {FEW_SERIES}")
-    parts, columns = Parts(df, [], data.columns), data.columns
+    parts, columns = Parts(df, [], data), data.columns
     local = parts.local_options(data)
 
     def measure(history: pd.DataFrame, _: Any) -> tuple[None, Extent]:
-        return None, extent_of(to_panel(history, columns, local.freq))
+        return None, extent_of(to_panel(history, columns, local.freq, groups=local.groups))
 
     def work(history: pd.DataFrame, _: Any) -> tuple[Evaluation | None, Note]:
         try:
@@ -119,7 +122,7 @@ def backtest_on_cluster(df: Frame, data: DataOptions, options: BacktestOptions) 
 def _first_window(result: Evaluation) -> Evaluation:
     experiment, first = result.experiment, np.arange(len(result.experiment.origins)) == 0
     series, visible = experiment.origins.series[first], experiment.origins.visible[first]
-    experiment = replace(
-        experiment, panel=experiment.panel.take(series), origins=Origins(0 * series, visible)
-    )
+    plain = {one.name: getattr(experiment, one.name) for one in fields(Experiment)}
+    panel = replace(experiment.panel.take(series), groups=None)
+    experiment = replace(Experiment(**plain), panel=panel, origins=Origins(0 * series, visible))
     return Evaluation(experiment, result.outcomes.take(first), result.skipped[:0], joint=False)

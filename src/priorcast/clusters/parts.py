@@ -11,11 +11,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from priorcast.clusters.engines import Engine, engine_name
-from priorcast.data.panel import Columns
+from priorcast.data.panel import Columns, Level
 from priorcast.data.timegrid import TimeGrid
 from priorcast.errors import InputError
 from priorcast.frames.dates import ISO_DATE
 from priorcast.frames.failures import OnError, with_failures
+from priorcast.frames.groups import columns_of, read_label
 from priorcast.frames.kinds import Frame
 from priorcast.frames.panels import DataOptions, to_panel, with_main_columns
 
@@ -31,17 +32,24 @@ class Reader:
     """What a worker needs to read the caller's rows."""
 
     columns: Columns
+    # With groups, the columns whose values keep series together; none keeps all together.
+    together: Level | None = None
 
-    def hashes(self, table: pa.Table) -> np.ndarray:
-        """Of each row's id: the same in every process, and for every width of integer."""
-        ids = table[self.columns.id]
-        if ids.null_count:
-            raise InputError(f"Column {self.columns.id!r} has a row with no series id.")
-        codes, distinct = pd.factorize(ids.to_pandas())
-        return np.asarray(pd.util.hash_array(np.asarray(distinct.astype(str), object))[codes])
+    def hashes(self, table: pa.Table, names: Level) -> np.ndarray:
+        """Of each row's values: the same in every process, and for every width of integer."""
+        hashes = np.zeros(len(table), np.uint64)
+        for name in names:
+            if table[name].null_count:
+                what = "series id" if name == self.columns.id else "group"
+                raise InputError(f"Column {name!r} has a row with no {what}.")
+            codes, distinct = pd.factorize(table[name].to_pandas(), use_na_sentinel=False)
+            own = pd.util.hash_array(np.asarray(distinct.astype(str), object))
+            hashes = 31 * hashes + own[codes]
+        return hashes
 
     def pieces(self, table: pa.Table, position: int, parts: int) -> Iterator[pa.Table]:
-        owners = pd.Series(self.hashes(table) % np.uint64(parts))
+        names = (self.columns.id,) if self.together is None else self.together
+        owners = pd.Series(self.hashes(table, names) % np.uint64(parts))
         for part, rows in owners.groupby(owners).indices.items():
             packed = pa.BufferOutputStream()
             with pa.ipc.new_stream(packed, table.schema) as writer:
@@ -67,19 +75,34 @@ class Reader:
         return table
 
 
+def _apart(groups: tuple[Level, ...] | None) -> tuple[Level, ...] | None:
+    """The levels under the columns that they all share. Each value of those is its own hierarchy.
+
+    Where they share none, the top is the total, and all series must meet in one part.
+    """
+    if groups is None or len(groups) == 1:
+        return groups
+    top = tuple(name for name in groups[1] if all(name in level for level in groups[1:]))
+    return top, *(level for level in groups[1:] if set(level) != set(top))
+
+
 class Parts:
     """The caller's frames, regrouped so that a part holds all rows of its series in each."""
 
-    def __init__(self, df: Frame, futures: list[Frame], columns: Columns) -> None:
+    def __init__(self, df: Frame, futures: list[Frame], data: DataOptions) -> None:
         self.engine = engine = Engine(df)
-        self.reader = Reader(columns)
-        self._history = self._checked(df, "The data", list(columns))
-        ahead = [self._checked(one, "future", list(columns[:2])) for one in futures]
+        columns, self._groups = data.columns, _apart(data.groups)
+        self.reader = Reader(columns, self._groups and self._groups[0])
+        self._history = self._checked(df, "The data", [*columns, *columns_of(data.groups)])
+        needed = [*columns[:2], *(self.reader.together or ())]
+        ahead = [self._checked(one, "future", needed) for one in futures]
         self.inputs = [self._history, *ahead]
         self._rows = engine.count(self._history)
         if self._rows == 0:
             raise InputError("The data has no rows.")
         self.count = max(math.ceil(self._rows / ROWS_A_PART), PARTS_A_SLOT * engine.slots)
+        if self.reader.together:
+            self._refuse_moves(self.reader.together)
 
     def pieces(self) -> Frame:
         """A frame of `PIECES`. Input 0 is the history, and the futures follow."""
@@ -95,7 +118,19 @@ class Parts:
     def local_options(self, data: DataOptions) -> DataOptions:
         """For a part: all share one frequency, and `run_job` deals with bad series."""
         freq = self._inferred_grid(data.on_error) if data.freq is None else data.freq
-        return data._replace(freq=freq, on_error="raise")
+        return data._replace(freq=freq, on_error="raise", groups=self._groups)
+
+    def _refuse_moves(self, names: Level) -> None:
+        """A series whose group changes would land in two parts, and neither could tell."""
+        wanted = [self.reader.columns.id, *names]
+
+        def distinct(table: pa.Table) -> Iterator[pd.DataFrame]:
+            yield table.select(wanted).to_pandas().drop_duplicates()
+
+        rows = pd.concat(self.engine.gather(self._history, distinct)).dropna(subset=wanted[:1])
+        codes, ids = rows[wanted[0]].factorize(sort=True)
+        for name in names:
+            read_label(rows[name], ids, codes)
 
     def _inferred_grid(self, on_error: OnError) -> TimeGrid:
         """From the series whose ids hash lowest, which no partitioning of the frame changes."""
@@ -104,7 +139,7 @@ class Parts:
 
         def sampled(table: pa.Table) -> Iterator[pa.Table]:
             table = table.select(columns).filter(pc.is_valid(table[columns.id]))
-            hashes = reader.hashes(table).astype(float)
+            hashes = reader.hashes(table, (columns.id,)).astype(float)
             # The very lowest is always kept, in case a few long series all miss the limit.
             yield table.filter(hashes <= max(limit, hashes.min(initial=2.0**64)))
 
@@ -122,7 +157,12 @@ class Parts:
             )
         frame = self.engine.adopt(frame, needed)
         names = self.engine.schema(frame).names
-        if missing := [name for name in needed if name not in names]:
+        missing = [name for name in needed if name not in names]
+        if missing and missing[0] not in self.reader.columns:
+            raise InputError(
+                f"{label} has no column {missing[0]!r}, which groups names; it has {names[:20]}."
+            )
+        if missing:
             raise InputError(
                 f"{label} has no column {missing[0]!r}; it has {names[:20]}. On a cluster, even "
                 "one series needs an id. Name the columns with id_col, time_col and target_col."

@@ -23,7 +23,8 @@ def cut_in_batches(
     """Positions in `series`, and what `Panel.cut` gives for them, in batches of bounded size.
 
     The earliest come first, so that even a model that remembers has met nothing later. Without
-    `mix_cutoffs` a batch has one cutoff, so that a model may pool its series.
+    `mix_cutoffs` a batch has one cutoff, so that a model may pool its series. Related
+    series are never parted: with groups, a batch is all that has one cutoff.
     `values_a_step` is how many numbers the caller will hold for each step that is forecast.
     """
     steps = (panel.origins - panel.lengths)[series] + visible
@@ -32,7 +33,8 @@ def cut_in_batches(
     rows = np.minimum(visible[order], window or visible.max())
     sizes = (rows + h) * (1 + len(panel.covariates)) + h * values_a_step
     ends = np.diff(np.cumsum(sizes) // VALUES_A_BATCH) > 0
-    ends |= (np.diff(cutoffs[order]) > 0) & (not mix_cutoffs)
+    later = np.diff(cutoffs[order]) > 0
+    ends = ends | (later & (not mix_cutoffs)) if panel.groups is None else later
     for batch in np.split(order, np.flatnonzero(ends) + 1):
         yield batch, *panel.cut(series[batch], visible[batch], h, window)
 

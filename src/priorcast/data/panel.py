@@ -1,7 +1,7 @@
 """`Panel`: validated series on one time grid. Models read nothing else."""
 
-from collections.abc import Hashable
-from dataclasses import dataclass, replace
+from collections.abc import Hashable, Mapping
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -12,6 +12,7 @@ from priorcast.data.timegrid import TimeGrid
 from priorcast.errors import InputError, quoted
 
 Bounds = tuple[float, float]
+Level = tuple[Hashable, ...]  # the columns whose values make a group; none for the total
 
 
 class Columns(NamedTuple):
@@ -50,6 +51,13 @@ class Panel:
     bounds: Bounds | None  # None leaves them to each series' history
     periods: tuple[float, ...] | None  # None leaves them to the calendar and the history
     holidays: dict[str, np.ndarray] | None = None  # the days since 1970 of each, by its name
+    # The columns that are constant within each series (S,), and why each other one is not.
+    labels: Mapping[Hashable, pd.Index] = field(default_factory=dict)
+    unfit_labels: Mapping[Hashable, str] = field(default_factory=dict)
+    # The levels that relate the series, or None. The first is the top: the total, or groups that
+    # have nothing to do with each other. Related series end together.
+    groups: tuple[Level, ...] | None = None
+    launches: tuple[int, ...] = ()  # the last series have no history, and start after these steps
 
     def __len__(self) -> int:
         return len(self.ids)
@@ -77,6 +85,11 @@ class Panel:
         earliest = np.maximum(self.offsets[:-1], last + 1 - memory)
         return observed[np.searchsorted(observed, earliest)], last
 
+    def last_steps(self, column: np.ndarray, steps: int) -> np.ndarray:
+        """Each series' last values (S, steps) in a `column` (rows,); NaN before its start."""
+        rows = self.offsets[1:, None] + np.arange(-steps, 0)
+        return np.where(rows >= self.offsets[:-1, None], column[rows.clip(0)], np.nan)
+
     def ticks(self, leads: np.ndarray) -> np.ndarray:
         """Ticks (S, leads) of the steps `leads` after each origin; lead 0 is the origin."""
         return self.grid.advance(self.anchors[:, None], self.origins[:, None] + leads)
@@ -101,6 +114,19 @@ class Panel:
             self, covariates=(), past=self.past[:, :0], future=self.future[..., :0], holidays=None
         )
 
+    def padded(self, steps: np.ndarray) -> "Panel":
+        """With so many missing `steps` (S,) after each series' end."""
+        if not steps.any():
+            return self
+        places = self.offsets[1:].repeat(steps)
+        return replace(
+            self,
+            values=np.insert(self.values, places, np.nan),
+            offsets=self.offsets + np.append(0, steps.cumsum()),
+            origins=self.origins + steps,
+            past=np.insert(self.past, places, np.nan, axis=0),
+        )
+
     def take(self, series: np.ndarray) -> "Panel":
         """A panel of the series at these positions."""
         taken = self._copy_rows(series, np.zeros_like(series), self.lengths[series])
@@ -120,7 +146,10 @@ class Panel:
         rows = np.where(exists, rows, 0)
         known = np.array([covariate.known for covariate in self.covariates], bool)
         future = np.where(exists[..., None] & known, self.past[rows], np.nan)
-        seen = replace(self._copy_rows(series, first, visible), future=future)
+        seen = self._copy_rows(series, first, visible)
+        # Whether another column stays constant is told by its future.
+        labels = {name: seen.labels[name] for level in self.groups or () for name in level}
+        seen = replace(seen, future=future, labels=labels, unfit_labels={})
         return seen, np.where(exists, self.values[rows], np.nan)
 
     def _copy_rows(self, series: np.ndarray, first: np.ndarray, stop: np.ndarray) -> "Panel":
@@ -135,4 +164,6 @@ class Panel:
             anchors=self.anchors[series],
             origins=self.origins[series] - (self.lengths[series] - stop),
             past=self.past[rows],
+            labels={name: column[series] for name, column in self.labels.items()},
+            launches=(),
         )

@@ -65,6 +65,24 @@ def hurdle_values_at(knots: np.ndarray, zero: np.ndarray, scores: np.ndarray) ->
 
 
 @compiled
+def to_values(scores: np.ndarray, knots: np.ndarray) -> None:
+    """`values_at` for one series' draws (h, draws), in place."""
+    last = len(KNOT_SCORES) - 1
+    outer, inner = math.log(KNOT_LEVELS[0]), math.log(KNOT_LEVELS[1])
+    for step in range(len(scores)):
+        row, values = knots[step], scores[step]
+        for draw in range(len(values)):
+            score, below = values[draw], 0
+            for knot in range(1, last):
+                below += score >= KNOT_SCORES[knot]
+            share = (score - KNOT_SCORES[below]) / (KNOT_SCORES[below + 1] - KNOT_SCORES[below])
+            if abs(score) > KNOT_SCORES[last]:
+                beyond = (outer - math.log(math.erfc(abs(score) / 2**0.5) / 2)) / (inner - outer)
+                share = 1 + beyond if score > 0 else -beyond
+            values[draw] = row[below] + share * (row[below + 1] - row[below])
+
+
+@compiled
 def round_means(knots: np.ndarray, means: np.ndarray, lower: float, upper: float) -> None:
     """Turn `means` (steps,) into those of the values once they are rounded and bounded."""
     for step in range(len(means)):

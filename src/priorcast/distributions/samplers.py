@@ -9,6 +9,7 @@ from scipy.special import ndtr, ndtri
 
 from priorcast.distributions import marginals
 from priorcast.distributions.shared_draw import joint_scores
+from priorcast.distributions.shared_shocks import Exposure
 
 
 class Sampler(Protocol):
@@ -28,8 +29,10 @@ class Sampler(Protocol):
     def means(self) -> np.ndarray:
         """(S, h)"""
 
-    def draw(self, series: int, rng: Generator, draws: int, joint: bool) -> np.ndarray:
-        """One series' paths (h, draws)."""
+    def draw(
+        self, series: int, rng: Generator, draws: int, joint: bool, exposure: Exposure | None = None
+    ) -> np.ndarray:
+        """One series' paths (h, draws). Its `exposure` ties them to other series'."""
 
     def take(self, series: np.ndarray) -> "Sampler": ...
 
@@ -85,14 +88,19 @@ class CopulaSampler:
             marginals.round_means(knots[i], means[i], self.lower[i], self.upper[i])
         return np.asarray(means * (1 - self.steps.zero))
 
-    def draw(self, series: int, rng: Generator, draws: int, joint: bool) -> np.ndarray:
+    def draw(
+        self, series: int, rng: Generator, draws: int, joint: bool, exposure: Exposure | None = None
+    ) -> np.ndarray:
         knots, loadings, carry, zero = (part[series].astype(float) for part in self.steps)
         if joint:
-            scores = joint_scores(rng, loadings, carry, draws)
+            scores = joint_scores(rng, loadings, carry, draws, exposure)
         else:
             scores = rng.standard_normal((self.h, draws))
         bounds = self.lower[series], self.upper[series]
-        values = marginals.hurdle_values_at(knots.clip(*bounds), zero, scores)
+        if zero.any():
+            values = marginals.hurdle_values_at(knots.clip(*bounds), zero, scores)
+        else:
+            marginals.to_values(values := scores, knots.clip(*bounds))
         return (np.rint(values) if self.whole[series] else values).clip(*bounds)
 
     def take(self, series: np.ndarray) -> "CopulaSampler":
@@ -103,9 +111,13 @@ class CopulaSampler:
         return np.ascontiguousarray(values.T.clip(self.lower, self.upper).T)
 
 
+def chosen_parts(weights: np.ndarray, uniforms: np.ndarray) -> np.ndarray:
+    return np.asarray(np.searchsorted(weights.cumsum()[:-1], uniforms, side="right"))
+
+
 @dataclass(frozen=True)
 class MixtureSampler:
-    """Each path draws one part and stays within it."""
+    """Each path draws one part and stays within it, in every series."""
 
     parts: tuple[Sampler, ...]
     weights: np.ndarray
@@ -136,12 +148,17 @@ class MixtureSampler:
     def means(self) -> np.ndarray:
         return np.asarray(np.average([part.means() for part in self.parts], 0, self.weights))
 
-    def draw(self, series: int, rng: Generator, draws: int, joint: bool) -> np.ndarray:
+    def draw(
+        self, series: int, rng: Generator, draws: int, joint: bool, exposure: Exposure | None = None
+    ) -> np.ndarray:
         # Without `joint` each step draws its own part too, as it draws everything else.
-        chosen = rng.choice(len(self.weights), (1 if joint else self.h, draws), p=self.weights)
+        uniforms = exposure.shocks.uniforms if exposure else None
+        if uniforms is None:
+            uniforms = rng.random((1 if joint else self.h, draws))
+        chosen = chosen_parts(self.weights, uniforms)
         paths = np.empty((self.h, draws))
         for k, part in enumerate(self.parts):
-            np.copyto(paths, part.draw(series, rng, draws, joint), where=chosen == k)
+            np.copyto(paths, part.draw(series, rng, draws, joint, exposure), where=chosen == k)
         return paths
 
     def take(self, series: np.ndarray) -> "MixtureSampler":

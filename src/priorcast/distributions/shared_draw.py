@@ -13,6 +13,9 @@ from collections.abc import Hashable
 
 import numpy as np
 
+from priorcast.distributions.shared_shocks import Exposure
+from priorcast.runtime.compiled import compiled
+
 
 def series_generator(seed: int, series_id: Hashable) -> np.random.Generator:
     """A stream that depends on the seed and the id alone, never on the rest of the batch."""
@@ -21,18 +24,35 @@ def series_generator(seed: int, series_id: Hashable) -> np.random.Generator:
 
 
 def joint_scores(
-    rng: np.random.Generator, loadings: np.ndarray, carry: np.ndarray, draws: int
+    rng: np.random.Generator,
+    loadings: np.ndarray,
+    carry: np.ndarray,
+    draws: int,
+    exposure: Exposure | None = None,
 ) -> np.ndarray:
     """Normal scores (h, draws) for one series' `loadings` (h, R) and `carry` (h,)."""
-    # Coefficients and noise have separate streams, so unused coefficients change nothing.
-    noise = rng.standard_normal((len(carry), draws))
-    coefficients = rng.spawn(1)[0].standard_normal((loadings.shape[1], draws))
-    noise[1:] *= np.sqrt(1 - carry[1:, None] ** 2)
-    for step in range(1, len(carry)):
-        noise[step] += carry[step] * noise[step - 1]
-    own = np.sqrt(np.maximum(1 - np.square(loadings).sum(-1, keepdims=True), 0))
-    scores: np.ndarray = loadings @ coefficients + own * noise
+    # The coefficients come last, so unused ones change nothing.
+    used = np.flatnonzero(loadings.any(0)).max(initial=-1) + 1
+    normals = rng.standard_normal((len(carry) + used, draws))
+    noise, coefficients = normals[: len(carry)], normals[len(carry) :]
+    if exposure is not None:
+        exposure.tie(noise, coefficients)
+    scores: np.ndarray = loadings[:, :used] @ coefficients
+    _add_chain(scores, noise, np.square(loadings).sum(-1), carry)
     return scores
+
+
+@compiled
+def _add_chain(
+    scores: np.ndarray, noise: np.ndarray, shared: np.ndarray, carry: np.ndarray
+) -> None:
+    chain = noise[0]
+    for step in range(len(scores)):
+        kept = carry[step] if step else 0.0
+        fresh, own = np.sqrt(1 - kept**2), np.sqrt(max(1 - shared[step], 0.0))
+        for draw in range(len(chain)):
+            chain[draw] = kept * chain[draw] + fresh * noise[step, draw]
+            scores[step, draw] += own * chain[draw]
 
 
 def correlation(loadings: np.ndarray, carry: np.ndarray) -> np.ndarray:

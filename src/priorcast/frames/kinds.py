@@ -1,7 +1,7 @@
 """Polars and Arrow frames: turned to pandas on the way in, and back on the way out."""
 
 from collections.abc import Callable, Hashable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import wraps
 from typing import Any, ParamSpec
 
@@ -24,6 +24,10 @@ class FrameKind:
     id_column: Hashable = None
     id_type: Any = None
     has_dates: bool = False  # as against timestamps
+
+    def for_table(self, scores: pd.DataFrame) -> "FrameKind":
+        """Beside a "level", ids are text, since groups have them too."""
+        return replace(self, id_column=None) if "level" in scores.columns else self
 
     def convert(self, frame: pd.DataFrame) -> Frame:
         if self.library is nw.Implementation.PANDAS:

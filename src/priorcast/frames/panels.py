@@ -8,14 +8,16 @@ import numpy as np
 import pandas as pd
 
 from priorcast import limits
-from priorcast.data.panel import Columns, Covariate, Panel
+from priorcast.data.panel import Columns, Covariate, Level, Panel
 from priorcast.data.timegrid import TimeGrid
 from priorcast.errors import InputError, quoted
 from priorcast.frames.alignment import place_on_grid
 from priorcast.frames.columns import as_covariate, as_numbers, level_codes
 from priorcast.frames.failures import OnError, refuse
 from priorcast.frames.frequency import grid_for
+from priorcast.frames.groups import columns_of, read_label, related
 from priorcast.frames.kinds import Frame, to_pandas
+from priorcast.frames.launches import with_launches
 from priorcast.frames.times import as_ticks, series_times
 
 
@@ -28,9 +30,11 @@ class DataOptions(NamedTuple):
     season_length: Any
     bounds: Any
     on_error: OnError
+    groups: tuple[Level, ...] | None = None
 
     def panel(self, frame: Frame, known: Sequence[Hashable] = ()) -> Panel:
-        return to_panel(frame, self.columns, self.freq, known, self.bounds, self.season_length)
+        options = self.bounds, self.season_length, self.groups
+        return to_panel(frame, self.columns, self.freq, known, *options)
 
 
 def to_panel(
@@ -40,10 +44,17 @@ def to_panel(
     known: Sequence[Hashable] = (),
     bounds: Any = None,
     season_length: Any = None,
+    groups: tuple[Level, ...] | None = None,
 ) -> Panel:
     """Validate a long frame. Columns beyond the main three are covariates, past-only by default."""
     frame = with_main_columns(frame, columns, "The data", [columns.time, columns.target])
     names = [name for name in frame.columns if name not in columns]
+    grouping = columns_of(groups)
+    if unknown := [name for name in grouping if name not in names]:
+        raise InputError(
+            f"groups names {unknown[0]!r}, but beside the id, time and target the data has {names}."
+        )
+    names = [name for name in names if name not in grouping]
     if unknown := [name for name in known if name not in names]:
         raise InputError(f"known names {unknown[0]!r}, which is not a covariate. They are {names}.")
     if len(names) > limits.MOST_COVARIATES:
@@ -53,7 +64,7 @@ def to_panel(
         )
     codes, ids = _series_codes(frame, columns)
     times = series_times(frame[columns.time], ids, codes)
-    frame, codes, times = _sorted(frame, [columns.target, *names], codes, times)
+    frame, codes, times = _sorted(frame, [columns.target, *names, *grouping], codes, times)
     ticks, follows = _ticks(times), codes[1:] == codes[:-1]
     _refuse_duplicates(follows & (ticks[1:] == ticks[:-1]), ids, codes, times, "")
     grid = grid_for(times, follows, freq)
@@ -74,7 +85,14 @@ def to_panel(
         None,
         lambda i: f"Series {quoted(ids[i])} has no observed value in column {columns.target!r}.",
     )
-    return Panel(
+    labels = {name: read_label(frame[name], ids, codes) for name in grouping}
+    unfit = {}
+    for name in names:
+        try:
+            labels[name] = read_label(frame[name], ids, codes)
+        except InputError as error:  # it matters only if series are summed by this column
+            unfit[name] = str(error)
+    panel = Panel(
         ids=ids,
         values=values,
         offsets=offsets,
@@ -87,7 +105,10 @@ def to_panel(
         columns=columns,
         bounds=limits.checked_bounds(bounds),
         periods=limits.checked_periods(season_length),
+        labels=labels,
+        unfit_labels=unfit,
     )
+    return panel if groups is None else related(panel, groups)
 
 
 def with_future(panel: Panel, future: Frame | None, h: int) -> Panel:
@@ -104,9 +125,22 @@ def with_future(panel: Panel, future: Frame | None, h: int) -> Panel:
     columns = panel.columns
     needed = [columns.time] + [columns.id] * (len(panel) > 1)
     future = with_main_columns(future, columns, "future", needed)
-    names = [covariate.name for covariate in panel.covariates]
-    if unknown := [name for name in future.columns if name not in (*columns, *names)]:
+    allowed = (*columns, *(covariate.name for covariate in panel.covariates), *panel.labels)
+    if unknown := [name for name in future.columns if name not in allowed]:
         raise InputError(f"future has the column {unknown[0]!r}, which the history lacks.")
+    if panel.groups is None or columns.id not in future.columns:
+        return _with_plans(panel, future, h)
+    new = panel.ids.get_indexer(future[columns.id]) < 0
+    plans = [name for name in future.columns if name not in (*columns, *panel.labels)]
+    # A future that only announces launches need not list the other series.
+    panel = (
+        _with_plans(panel, future, h) if plans or not new.any() else replace(panel, future=ahead)
+    )
+    return with_launches(panel, future[new], h) if new.any() else panel
+
+
+def _with_plans(panel: Panel, future: pd.DataFrame, h: int) -> Panel:
+    names = [covariate.name for covariate in panel.covariates]
     future, codes, times, places = _rows_ahead(panel, future, h)
 
     filled = np.full((len(panel) * h, len(names)), np.nan)
@@ -119,7 +153,8 @@ def with_future(panel: Panel, future: Frame | None, h: int) -> Panel:
             filled[places, k] = as_numbers(future[name], panel.ids, codes, times, dates=True)
         else:  # a level that the history lacks tells as little as a missing one
             filled[places, k] = level_codes(future[name], categories)
-    return replace(panel, covariates=tuple(covariates), future=filled.reshape(ahead.shape))
+    ahead = filled.reshape(len(panel), h, len(names))
+    return replace(panel, covariates=tuple(covariates), future=ahead)
 
 
 def _rows_ahead(

@@ -1,6 +1,6 @@
 """`Forecast`: a distribution over each series' next steps, and everything read from it."""
 
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -9,14 +9,17 @@ import numpy as np
 import pandas as pd
 
 from priorcast import limits
+from priorcast.data.hierarchy import Hierarchy
 from priorcast.data.panel import Panel
 from priorcast.distributions.samplers import CopulaSampler, Sampler, Steps
-from priorcast.distributions.shared_draw import series_generator
 from priorcast.errors import InputError
 from priorcast.frames.failures import Failures
+from priorcast.frames.groups import checked_level, labelled, refuse_ragged
 from priorcast.frames.kinds import PANDAS, FrameKind, in_callers_kind
 from priorcast.frames.result_frames import result_frame
 from priorcast.results import questions
+from priorcast.results.paths import collected, in_parts, is_separable
+from priorcast.results.sums import sums_of
 from priorcast.results.thresholds import as_threshold
 
 if TYPE_CHECKING:
@@ -81,27 +84,37 @@ class Forecast:
     def paths(self, draws: int = 1000, seed: int | None = None, joint: bool = True) -> np.ndarray:
         """Sample paths as an array (series, draws, h). Counts come out in whole numbers.
 
+        A draw is joint over the steps, and across the series that end together.
         With `joint=False` the marginals are the same but each step is drawn alone, which is
         wrong for totals and peaks and serves only as a comparison.
         """
         draws = limits.whole_number("draws", draws)
-        if joint and not self.has_joint_paths:
-            raise InputError(
-                "This model gives only marginals, so it has no joint paths. Use a built-in "
-                "backend, or paths(joint=False) for independent steps, which misstate totals."
-            )
+        if joint:
+            self._require_joint_paths()
         if len(self.ids) * draws * self.h > limits.MOST_PATH_VALUES:
             raise InputError(
                 f"{len(self.ids):,} series x {draws:,} draws x {self.h:,} steps is past the limit "
                 f"of {limits.MOST_PATH_VALUES:,} values. Take fewer draws, or fewer series at once."
             )
-        if seed is None:
-            seed = int(np.random.default_rng().integers(2**63))
-        seed = limits.whole_number("seed", seed, least=0)
-        paths = np.empty((len(self.ids), draws, self.h))
-        for i, series_id in enumerate(self.ids):
-            paths[i] = self.sampler.draw(i, series_generator(seed, series_id), draws, joint).T
-        return paths
+        return collected(self, draws, settled_seed(seed), joint)
+
+    def each_series_paths(self, draws: int, seed: int | None) -> Iterator[np.ndarray]:
+        """Each series' `paths` (draws, h) in turn, for a panel whose paths would not fit."""
+        draws, seed = limits.whole_number("draws", draws), settled_seed(seed)
+        for series in in_parts(len(self.ids), draws * self.h, is_separable(self.sampler)):
+            yield from self.take(series).paths(draws, seed)
+
+    def aggregate(self, by: Hashable | Sequence[Hashable] | None = None) -> "Forecast":
+        """The forecast of the sums over each value of `by`, or else of the grand total.
+
+        `by` names one or more columns that are constant within each series. The sums' paths add up
+        the series' own, seed for seed, and their quantiles are read from such paths.
+        """
+        self._require_joint_paths()
+        level = () if by is None else checked_level(by, "by")
+        hierarchy = Hierarchy.of(labelled(self.panel, level), (level,))
+        refuse_ragged(self.panel, hierarchy)
+        return sums_of(self, hierarchy.matrix, hierarchy.ids)
 
     @in_callers_kind
     def simulate(self, draws: int = 1000, seed: int | None = None) -> pd.DataFrame:
@@ -177,6 +190,13 @@ class Forecast:
         quantiles = chosen.quantile_array(band_levels(percents))
         return plots.plot_fans(chosen.panel, quantiles, percents, drawn, shown)
 
+    def _require_joint_paths(self) -> None:
+        if not self.has_joint_paths:
+            raise InputError(
+                "This model gives only marginals, so it has no joint paths. Use a built-in "
+                "backend, or paths(joint=False) for independent steps, which misstate totals."
+            )
+
     @cached_property
     def _times(self) -> pd.Index:
         return self.panel.grid.to_times(self.panel.ticks(np.arange(1, self.h + 1)))
@@ -185,6 +205,13 @@ class Forecast:
         columns = self.panel.columns
         keys = [(columns.id, self.ids.repeat(self.h)), (columns.time, self._times)]
         return result_frame([*keys, *((name, array.ravel()) for name, array in values.items())])
+
+
+def settled_seed(seed: int | None) -> int:
+    """A fresh one for None, so that paths which are drawn in parts still belong together."""
+    if seed is None:
+        return int(np.random.default_rng().integers(2**63))
+    return limits.whole_number("seed", seed, least=0)
 
 
 def checked_shares(name: str, values: Any, whole: int) -> np.ndarray:

@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from priorcast import limits
 from priorcast.data.panel import Panel
 from priorcast.errors import InputError
 from priorcast.frames.result_frames import result_frame
@@ -15,14 +14,13 @@ from priorcast.results.thresholds import Threshold
 if TYPE_CHECKING:
     from priorcast.results.forecast import Forecast
 
-VALUES_AT_ONCE = 2_000_000
 PERIODS = {"hour": "h", "day": "D", "week": "W", "month": "M", "quarter": "Q", "year": "Y"}
 
 
 def totals(
     forecast: "Forecast", by: str | None, levels: np.ndarray, draws: int, seed: int | None
 ) -> pd.DataFrame:
-    paths = _paths_by_series(forecast, draws, seed)
+    paths = forecast.each_series_paths(draws, seed)
     if by is None:
         summaries = [_summary(drawn.sum(1, keepdims=True), levels) for drawn in paths]
         return _frame(forecast.panel, 1, {}, summaries, levels)
@@ -36,7 +34,7 @@ def totals(
 
 def peaks(forecast: "Forecast", levels: np.ndarray, draws: int, seed: int | None) -> pd.DataFrame:
     panel, summaries, leads = forecast.panel, [], []
-    for drawn in _paths_by_series(forecast, draws, seed):
+    for drawn in forecast.each_series_paths(draws, seed):
         highest = drawn.max(1, keepdims=True)
         summaries.append(_summary(highest, levels))
         at_peak = drawn == highest  # tied steps share a path's vote
@@ -50,16 +48,9 @@ def crossing_chances(
 ) -> dict[str, np.ndarray]:
     """The chances (series, h) of crossing first at each step, and of having crossed by it."""
     levels = threshold.levels(forecast.ids)
-    paths = _paths_by_series(forecast, draws, seed)
+    paths = forecast.each_series_paths(draws, seed)
     crossed = [threshold.crossed(p, level).sum(0) for p, level in zip(paths, levels, strict=True)]
     return {"first": np.diff(crossed, prepend=0) / draws, "by_then": np.array(crossed) / draws}
-
-
-def _paths_by_series(forecast: "Forecast", draws: int, seed: int | None) -> Iterator[np.ndarray]:
-    """Each series' joint paths (draws, h), drawn a few series at a time to bound the memory."""
-    size = max(VALUES_AT_ONCE // (limits.whole_number("draws", draws) * forecast.h), 1)
-    for series in np.split(np.arange(len(forecast.ids)), range(size, len(forecast.ids), size)):
-        yield from forecast.take(series).paths(draws, seed)
 
 
 def _totals_by_period(

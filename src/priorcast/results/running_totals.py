@@ -13,6 +13,7 @@ from priorcast.data.panel import Panel
 from priorcast.data.support import running_totals
 from priorcast.distributions.marginals import KNOT_LEVELS
 from priorcast.distributions.samplers import CopulaSampler, Sampler, Steps
+from priorcast.distributions.shared_shocks import Exposure
 from priorcast.results.forecast import Forecast
 from priorcast.results.model import Advance
 
@@ -77,10 +78,12 @@ class RunningTotalSampler:
         means[totals] = before[totals, None] + means[totals].cumsum(1)
         return means
 
-    def draw(self, series: int, rng: Generator, draws: int, joint: bool) -> np.ndarray:
+    def draw(
+        self, series: int, rng: Generator, draws: int, joint: bool, exposure: Exposure | None = None
+    ) -> np.ndarray:
         if np.isnan(self.starts[series]):
-            return self.increments.draw(series, rng, draws, joint)
-        paths = self.increments.draw(series, rng, draws, True)
+            return self.increments.draw(series, rng, draws, joint, exposure)
+        paths = self.increments.draw(series, rng, draws, True, exposure)
         # Each missing step adds a first step of some other path.
         missed = sum(rng.permutation(paths[0]) for _ in range(self.delays[series]))
         paths = self.starts[series] + missed + paths.cumsum(0)

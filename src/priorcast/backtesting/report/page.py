@@ -57,6 +57,7 @@ def _contents(evaluation: Evaluation) -> dict[str, Any]:
     }
     if len(evaluation.models) > 1:
         pictures["models"] = charts.plot_skill(evaluation, None)
+    related = panel.groups is not None
     cutoffs = experiment.origins.cutoffs(panel)
     skipped = evaluation.skipped.head(ROWS_SHOWN)
     skipped = skipped.assign(cutoff=time_labels(pd.Index(skipped["cutoff"])))
@@ -73,6 +74,8 @@ def _contents(evaluation: Evaluation) -> dict[str, Any]:
         "unscaled": int(np.isnan(evaluation.outcomes.scale).sum()),
         "marginal": evaluation.scores().to_dict("records"),
         "joint": evaluation.joint_scores().to_dict("records"),
+        "levels": evaluation.scores("level").to_dict("records") if related else [],
+        "across": evaluation.cross_scores().to_dict("records") if related else [],
         "failed_count": len(evaluation.failures),
         "failed": list(evaluation.failures.values())[:ROWS_SHOWN],
         "skipped_count": len(evaluation.skipped),

@@ -28,6 +28,7 @@ class Choices(NamedTuple):
     date_order: str | None = None
     decimal: str | None = None
     timezone: str | None = None
+    labels: Sequence[str] = ()  # the columns that --groups and --sums name
 
 
 def history_frame(
@@ -36,8 +37,15 @@ def history_frame(
     """The frame and its main columns. A column in `known` or `future` is not taken for a target."""
     if choices.wide and (choices.id_col or choices.target_col):
         raise InputError("--wide makes each column a series, so drop --id-col and --target-col.")
+    if choices.wide and choices.labels:
+        raise InputError("--wide makes each column a series, so none can group them.")
     headers = pd.Series(source.cells.columns[1:], dtype=object)
-    if choices.time_col is None and len(headers) > 2 and roles.holds_dates(headers):
+    if (
+        choices.time_col is None
+        and not choices.labels
+        and len(headers) > 2
+        and roles.holds_dates(headers)
+    ):
         return _melted(_transposed(source), roles.USUAL, choices, [])
     time = roles.time_column(source, choices.time_col)
     covariates = [n for n in source.cells.columns if n in known or (future and future.matching(n))]
@@ -48,10 +56,11 @@ def history_frame(
     others = [name for name in source.cells.columns if name not in (time, target)]
     series: str | None
     if choices.id_col:
-        source, series = _with_joined_ids(source, choices.id_col)
+        source, series = _with_joined_ids(source, choices.id_col, choices.labels)
     else:
         series = roles.id_column(source, time, others, target is not None)
     others = [name for name in others if name != series and name in source.cells.columns]
+    others = [name for name in others if name not in choices.labels]
     target = target or roles.target_column(
         source, [n for n in others if n not in covariates] or others
     )
@@ -64,14 +73,16 @@ def future_frame(
 ) -> pd.DataFrame:
     """Covariates known ahead, under the history's names and in its types."""
     if choices.id_col and len(choices.id_col) > 1:
-        source, _ = _with_joined_ids(source, choices.id_col)
+        source, _ = _with_joined_ids(source, choices.id_col, choices.labels)
     spellings = {own: name for name in history.columns for own in source.matching(name)}
     source = replace(source, cells=source.cells.rename(columns=spellings))
     source.find(columns.time, "the history's time")
     numeric = {name for name in spellings.values() if history[name].dtype.kind in "iufb"}
     frame = _typed(source, columns, choices, numeric, past)
     for name in spellings.values():
-        if name == columns.id or (name != columns.time and history[name].dtype.kind == "O"):
+        if name in (columns.id, *choices.labels) or (
+            name != columns.time and history[name].dtype.kind == "O"
+        ):
             levels = {str(level): level for level in history[name].dropna().unique()}
             matched = frame[name].astype(str).astype(object).map(levels).astype(object)
             frame[name] = matched.where(matched.notna(), frame[name].astype(object))
@@ -92,7 +103,7 @@ def _typed(
     for name, column in source.cells.items():
         if name == columns.time or not is_text(column):
             continue
-        if name == columns.id:
+        if name == columns.id or name in choices.labels:
             typed[name] = _ids(column)
             continue
         may_be_numeric = name in numeric or past is None
@@ -120,12 +131,14 @@ def _ids(column: pd.Series) -> pd.Series:
     return column.mask(column == "")
 
 
-def _with_joined_ids(source: Source, named: Sequence[str]) -> tuple[Source, str]:
+def _with_joined_ids(
+    source: Source, named: Sequence[str], kept: Sequence[str]
+) -> tuple[Source, str]:
     names = [source.find(name, "--id-col") for name in named]
     if len(names) == 1:
         return source, names[0]
     first, *rest = (source.cells[name].astype(TEXT) for name in names)
-    cells = source.cells.drop(columns=names)
+    cells = source.cells.drop(columns=[name for name in names if name not in kept])
     cells.insert(0, ID_JOINT.join(names), first.str.cat(rest, sep=ID_JOINT))
     return replace(source, cells=cells), ID_JOINT.join(names)
 
