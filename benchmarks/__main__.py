@@ -10,6 +10,8 @@ NAMES = (
     "accuracy",
     "demand",
     "paths",
+    "related",
+    "related_speed",
     "covariates",
     "ruler",
     "speed",
@@ -29,13 +31,18 @@ def main() -> None:
     )
     parser.add_argument("--chronos", action="store_true", help="for speed: run Chronos-2 too")
     parser.add_argument("--every", type=int, default=1, help="for backtest_speed: each k-th series")
+    parser.add_argument(
+        "--cache", type=Path, metavar="FOLDER", help="for related: run the peers, and keep answers"
+    )
     args = parser.parse_args()
-    if args.tasks is None and args.name in ("covariates", "demand"):
+    if args.tasks is None and args.name in ("covariates", "demand", "related"):
         parser.error("this needs --tasks")
     arguments = {
         "accuracy": (args.tasks, args.models, args.peers),
         "paths": (args.tasks, (args.models or ["auto"])[0], "AutoETS" in args.peers),
         "demand": (args.tasks, args.models, bool(args.peers)),
+        "related": (args.tasks, args.cache),
+        "related_speed": (args.tasks, args.cache),
         "covariates": (args.tasks,),
         "backtest_speed": (args.every,),
         "speed": (args.tasks, args.chronos),

@@ -2,7 +2,9 @@
 
 import resource
 import time
+import timeit
 from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 from multiprocessing import get_context
 from pathlib import Path
 
@@ -38,7 +40,21 @@ def run(folder: Path | None, cache: Path | None, items: int = 3000) -> str:
         if cache is not None:
             seconds = peers.kept(cache, peers.mint_once, window)[1]
             rows["tourism_large, AutoETS and MinT"] = {"processor seconds": seconds}
-    return markdown(pd.DataFrame(rows).T, 2)
+    return markdown(pd.DataFrame(rows).T, 2) + "\n\n" + paths()
+
+
+def paths() -> str:
+    """It uses nothing new, so it can time an earlier release too."""
+    rows = {}
+    for count, draws in [(1, 1000), (500, 200), (500, 1000)]:
+        counts = shops(50).query(f"unique_id < {count}")[["unique_id", "ds", "y"]]
+        amounts = counts.assign(y=counts["y"] + 100 + np.sin(np.arange(len(counts)) ** 2))
+        row = {}
+        for name, frame in {"counts, ms": counts, "amounts, ms": amounts}.items():
+            draw = partial(priorcast.forecast(frame, HORIZON).paths, draws, 0)
+            row[name] = 1000 * min(timeit.repeat(draw, number=1, repeat=3 + 30 // count))
+        rows[f"{count} series, {draws:,} paths"] = row
+    return markdown(pd.DataFrame(rows).T, 1)
 
 
 def shops(items: int) -> pd.DataFrame:

@@ -48,3 +48,10 @@ def test_the_adapters_guides_show_that_joint_paths_widen_a_total(guide, run_guid
     scores = run_guide(f"docs/{guide}.md")["scores"]
     assert scores.loc["joint", "steps"] == pytest.approx(scores.loc["marginal", "steps"], rel=0.05)
     assert scores.loc["joint", "total covered"] > scores.loc["marginal", "total covered"]
+
+
+def test_the_related_guides_new_product_learns_of_christmas(run_guide):
+    names = run_guide("docs/related.md")
+    assert names["after"] / names["before"] == pytest.approx(2, rel=0.25)
+    launch = names["launch"]["mean"].to_numpy()
+    assert launch[1] == 0 and launch[3] / launch[2] == pytest.approx(2, rel=0.15)

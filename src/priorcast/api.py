@@ -15,7 +15,7 @@ from priorcast.clusters.engines import engine_name
 from priorcast.clusters.forecasts import forecast_on_cluster
 from priorcast.data.holiday_calendar import with_holidays
 from priorcast.data.panel import Columns, Panel
-from priorcast.frames.failures import OnError, with_failures
+from priorcast.frames.failures import Failures, OnError, with_failures, without_failed
 from priorcast.frames.groups import Groups, checked_groups
 from priorcast.frames.kinds import Frame, kind_of
 from priorcast.frames.panels import DataOptions, to_panel, with_future
@@ -82,12 +82,15 @@ def _forecast(
 ) -> Forecast:
     model = model if data.groups is None else with_groups(model)
     futures = future.futures if isinstance(future, Scenarios) else [future]
+    failures: Failures = {}
 
     def build(frame: Frame) -> list[Panel]:
         panel = data.panel(frame)
-        return [with_holidays(with_future(panel, one, h), data.holidays) for one in futures]
+        failed = {} if data.groups is None else failures
+        ahead = (without_failed(one, data.columns.id, failed) for one in futures)
+        return [with_holidays(with_future(panel, one, h), data.holidays) for one in ahead]
 
-    panels, failures = with_failures(build, df, data.columns.id, data.on_error)
+    panels, _ = with_failures(build, df, data.columns.id, data.on_error, failures)
     with progress_bar(sum(map(len, panels)), "Forecasting", progress) as bar:
         forecasts = [model.predict(one, h, bar.update) for one in panels]
     kind = kind_of(df, data.columns)

@@ -44,12 +44,13 @@ def test_two_series_correlate_as_their_errors_did(rho):
     assert found == pytest.approx(rho, abs=0.05)
 
 
-def test_drawn_values_are_the_quantiles_at_their_scores():
+@pytest.mark.parametrize("zero", [(0.0, 0.0), (0.02, 0.7), (0.0, 1.0)])
+def test_drawn_values_are_the_quantiles_at_their_scores(zero):
     knots = np.sort(default_rng(0).normal(size=(2, len(marginals.KNOT_LEVELS))))
     scores = np.tile(np.linspace(-6, 6, 101), (2, 1))
-    expected = marginals.values_at(knots, scores)
-    marginals.to_values(scores, knots)
-    np.testing.assert_allclose(scores, expected)
+    expected = marginals.hurdle_values_at(knots, np.array(zero), scores)
+    marginals.to_values(scores, knots, np.array(zero))
+    np.testing.assert_allclose(scores, expected, atol=1e-4)
 
 
 @pytest.mark.parametrize("model", ["series", "tabular"])

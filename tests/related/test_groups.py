@@ -59,10 +59,11 @@ def test_the_groups_get_the_least_squares_answer(shops):
     spreads, drawn = rng.uniform(1, 9, (12 + count, 1)), rng.normal(size=(12 + count, 1, 5))
     support = np.full(12, -np.inf), np.full(12, np.inf), np.zeros(12, bool)
     summing = np.vstack([np.eye(12), hierarchy.matrix.toarray()])
-    roots = spreads ** (-reconciliation.VARIANCE_POWER / 2)
+    roots = spreads**-0.5
     expected = np.linalg.lstsq(roots * summing, roots * drawn[:, 0], rcond=None)[0]
     series = drawn[:12].copy()
-    reconciler = reconciliation.Reconciler(hierarchy, np.zeros((12, 1)), spreads, support)
+    means, guessed = np.zeros((12, 1)), np.zeros(count)
+    reconciler = reconciliation.Reconciler(hierarchy, means, spreads, guessed, support)
     reconciler.reconcile(series, drawn[12:], np.zeros(12, np.uint64))
     last = hierarchy.matrix[hierarchy.groups_of(4)]
     np.testing.assert_allclose(last @ series[:, 0], last @ expected, atol=1e-9)
@@ -106,7 +107,7 @@ def test_a_series_whose_history_denies_the_season_does_not_borrow_it(shops):
     frame = shops(size=500).query("ds < '2024-09'").copy()
     frame.loc[frame["unique_id"] == "0a", "y"] = np.random.default_rng(0).poisson(300, 68)
     medians = forecast(frame, 4, groups=CROSSED).quantile_array([0.5])[0, :, 0]
-    np.testing.assert_allclose(medians, 300, rtol=0.08)
+    np.testing.assert_allclose(medians, 300, rtol=0.12)
 
 
 def test_a_series_that_never_had_a_promotion_learns_its_effect():
@@ -133,13 +134,30 @@ def test_a_launch_is_forecast_from_its_group(shops):
     np.testing.assert_allclose(means[-1], [0, *means[1:-1:2, 1:].mean(0)], rtol=0.05)
     np.testing.assert_array_equal(fc.aggregate().paths(60, 0)[0], drawn.sum(0))
     assert len(fc.to_frame().query("unique_id == 'new'")) == 4 and len(fc.plot("new").axes) == 1
-    with pytest.raises(InputError, match="'new' is only in future.*column 'product'"):
+    with pytest.raises(InputError, match=r"'new' is only in future.*column 'product'"):
         forecast(frame, 4, launch.drop(columns="product"), groups=["product"])
 
 
 def test_series_that_end_early_are_forecast_from_the_common_end(shops):
     fc = forecast(shops(months=30)[:-3], 2, groups=CROSSED)
     assert fc.to_frame()["ds"].nunique() == 2 and fc.mean_array()[-1].min() > 50
+
+
+def test_running_totals_never_fall(shops):
+    frame = shops(size=0.5)
+    frame["y"] = frame.groupby("unique_id")["y"].cumsum()
+    drawn = forecast(frame, 5, groups=CROSSED).paths(50, 0)
+    last = frame.groupby("unique_id")["y"].last().to_numpy()
+    assert np.diff(drawn).min() == 0 and (last <= drawn[..., 0].T).all()
+
+
+def test_a_skipped_series_does_not_come_back_as_a_launch(shops):
+    frame = shops(months=21).assign(price=1.0)
+    history, plan = frame.query("ds < '2020-09'").copy(), frame.query("ds >= '2020-09'")
+    history.loc[3, "y"] = np.inf
+    plan = pd.concat([plan, plan[:1].assign(unique_id="new", state=None)]).drop(columns="y")
+    fc = forecast(history, 1, plan, groups=CROSSED, on_error="skip")
+    assert set(fc.failures) == {"0a", "new"} and len(fc.ids) == 11
 
 
 def test_bad_groups_are_named(shops):

@@ -12,7 +12,7 @@ from priorcast.data.panel import Columns
 from priorcast.distributions.marginals import KNOT_SCORES
 from priorcast.distributions.samplers import Steps
 from priorcast.frames.panels import to_panel, with_future
-from priorcast.results import questions
+from priorcast.results import paths as drawing
 
 MEANS = {"a": 10.0, "b": 20.0}
 DAYS = pd.date_range("2024-01-20", "2024-01-29")
@@ -105,7 +105,7 @@ def test_a_threshold_can_be_crossed_downwards_or_by_the_running_total():
 
 def test_questions_draw_a_few_series_at_a_time(monkeypatch):
     together = normal().total()
-    monkeypatch.setattr(questions, "VALUES_AT_ONCE", 4000)
+    monkeypatch.setattr(drawing, "VALUES_A_BLOCK", 2000)
     monkeypatch.setattr(limits, "MOST_PATH_VALUES", 4000)
     pd.testing.assert_frame_equal(normal().total(), together)
 

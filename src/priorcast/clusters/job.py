@@ -10,8 +10,14 @@ import pyarrow as pa
 
 from priorcast.clusters.engines import Engine, pickled
 from priorcast.clusters.parts import Parts
-from priorcast.errors import InputError
-from priorcast.frames.failures import EverySeriesFailed, Failures, OnError, with_failures
+from priorcast.errors import InputError, quoted
+from priorcast.frames.failures import (
+    EverySeriesFailed,
+    Failures,
+    OnError,
+    with_failures,
+    without_failed,
+)
 from priorcast.frames.kinds import Frame, FrameKind, kind_of, to_pandas
 from priorcast.runtime.parallel import on_one_core
 
@@ -56,13 +62,21 @@ def run_job(parts: Parts, work: Work, on_error: OnError) -> Job:
     def attempt(pieces: pa.Table) -> tuple[Any, Any]:
         try:
             history, *others = (reader.joined(pieces, k) for k in range(inputs))
+            ahead = [None if one is None else to_pandas(one, "future") for one in others]
+            id_col, related = reader.columns.id, reader.together is not None
+            if history is None and related:
+                launch = next(one for one in ahead if one is not None)[id_col].iloc[0]
+                raise InputError(f"The launch {quoted(launch)} has no related series.")
             if history is None:
                 return None, (None, {}, None)
-            ahead = [None if one is None else to_pandas(one, "future") for one in others]
+            failures: Failures = {}
+
+            def build(kept: pd.DataFrame) -> tuple[Any, Any]:
+                failed = failures if related else {}
+                return work(kept, [without_failed(one, id_col, failed) for one in ahead])
+
             frame = to_pandas(history, "The data")
-            (result, note), failures = with_failures(
-                lambda kept: work(kept, ahead), frame, reader.columns.id, on_error
-            )
+            (result, note), _ = with_failures(build, frame, id_col, on_error, failures)
             return result, (note, failures, kind_of(history, reader.columns))
         except EverySeriesFailed as error:
             return None, (None, error.failures, None)

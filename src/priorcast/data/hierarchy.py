@@ -1,6 +1,6 @@
 """`Hierarchy`: the groups that a panel's series add up to, as a tree or crossed."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -54,7 +54,7 @@ class Hierarchy:
     def matrix(self) -> sparse.csr_array:
         """(G, S), with a one for each member of each group."""
         places = self.codes.ravel(), np.tile(np.arange(self.codes.shape[1]), len(self.codes))
-        return sparse.csr_array((np.ones(self.codes.size), places))
+        return sparse.csr_array((np.ones(self.codes.size), places), (len(self), len(self.codes[0])))
 
     @property
     def level_names(self) -> np.ndarray:
@@ -64,6 +64,12 @@ class Hierarchy:
 
     def groups_of(self, level: int) -> np.ndarray:
         return np.arange(self.codes[level].min(), self.codes[level].max() + 1)
+
+    def above(self, level: int) -> "Hierarchy":
+        """This level's groups as series, under the levels that name fewer of its columns."""
+        higher = [k for k, other in enumerate(self.levels) if {*other} < {*self.levels[level]}]
+        codes = self.codes[higher][:, self.first_members[self.groups_of(level)]]
+        return replace(self, levels=tuple(self.levels[k] for k in higher), codes=codes)
 
     def lowest_levels(self) -> list[int]:
         """Those that no other level splits further by naming more columns."""

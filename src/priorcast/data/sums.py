@@ -12,6 +12,7 @@ from priorcast.runtime.compiled import compiled
 
 LEAST_OBSERVED = 0.1  # of a group's size, for a step to stand for the whole group
 ROUNDS = 20
+RECENT_STEPS = 36
 
 
 def summed(panel: Panel, members: sparse.csr_array, ids: pd.Index) -> Panel:
@@ -32,6 +33,17 @@ def like_for_like(panel: Panel, members: sparse.csr_array, ids: pd.Index) -> Pan
     counts = (members @ ~whole == 0).repeat(sums.lengths)
     sums = replace(sums, values=np.where(counts, np.rint(values), values), holidays=panel.holidays)
     return _with_mean_covariates(sums, panel, members)
+
+
+def guessed_shares(panel: Panel, members: sparse.csr_array) -> np.ndarray:
+    """How much of each group's recent history `like_for_like` makes up.
+
+    Guesses for several series partly cancel, so their shares add in squares.
+    """
+    recent = panel.last_steps(panel.values, min(RECENT_STEPS, int(panel.lengths.max())))
+    sizes = mean_sizes(panel)
+    guessed = sizes * np.isnan(recent).mean(1)
+    return np.asarray(np.sqrt(members @ guessed**2) / (members @ sizes))
 
 
 def mean_sizes(panel: Panel) -> np.ndarray:

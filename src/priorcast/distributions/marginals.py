@@ -18,6 +18,8 @@ KNOT_LEVELS = np.concatenate([_LOWER_LEVELS, [0.5], 1 - _LOWER_LEVELS[::-1]])
 KNOT_SCORES = ndtri(KNOT_LEVELS)
 MIDDLE = len(KNOT_LEVELS) // 2
 FINE_SPAN = 200  # over so many whole numbers, rounding no longer moves a mean
+_ROOT_STEP = 0.002
+_SCORES = ndtri_exp(-np.square(np.arange(0, 6, _ROOT_STEP)))
 
 
 def values_at(knots: np.ndarray, scores: np.ndarray) -> np.ndarray:
@@ -65,14 +67,20 @@ def hurdle_values_at(knots: np.ndarray, zero: np.ndarray, scores: np.ndarray) ->
 
 
 @compiled
-def to_values(scores: np.ndarray, knots: np.ndarray) -> None:
-    """`values_at` for one series' draws (h, draws), in place."""
+def to_values(scores: np.ndarray, knots: np.ndarray, zero: np.ndarray) -> None:
+    """`hurdle_values_at` for one series' draws (h, draws), in place."""
     last = len(KNOT_SCORES) - 1
     outer, inner = math.log(KNOT_LEVELS[0]), math.log(KNOT_LEVELS[1])
     for step in range(len(scores)):
         row, values = knots[step], scores[step]
+        edge = _normal_score(zero[step]) if zero[step] > 0 else -math.inf
         for draw in range(len(values)):
             score, below = values[draw], 0
+            if score <= edge or zero[step] >= 1:
+                values[draw] = 0
+                continue
+            if zero[step] > 0:
+                score = -_normal_score(math.erfc(score / 2**0.5) / 2 / (1 - zero[step]))
             for knot in range(1, last):
                 below += score >= KNOT_SCORES[knot]
             share = (score - KNOT_SCORES[below]) / (KNOT_SCORES[below + 1] - KNOT_SCORES[below])
@@ -80,6 +88,15 @@ def to_values(scores: np.ndarray, knots: np.ndarray) -> None:
                 beyond = (outer - math.log(math.erfc(abs(score) / 2**0.5) / 2)) / (inner - outer)
                 share = 1 + beyond if score > 0 else -beyond
             values[draw] = row[below] + share * (row[below + 1] - row[below])
+
+
+@compiled
+def _normal_score(level: float) -> float:
+    """`ndtri`, which compiled code cannot call, from a table over the root of the tail's log."""
+    place = math.sqrt(-math.log(max(min(level, 1 - level), 1e-15))) / _ROOT_STEP
+    below = int(place)
+    score: float = _SCORES[below] + (place - below) * (_SCORES[below + 1] - _SCORES[below])
+    return score if level < 0.5 else -score
 
 
 @compiled

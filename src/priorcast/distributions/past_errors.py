@@ -14,6 +14,7 @@ MEMORY = 160  # errors
 CYCLES_READ, LONGEST_CYCLE, LONGEST_SOUGHT = 6, 700, 60
 LONGEST_SPAN = 6  # of a mean error
 CLIP = 3.5
+FEWEST_FOR_BEND = 48
 DOUBT = 1.0  # errors' worth of belief that a series errs alone
 
 
@@ -36,12 +37,13 @@ def past_errors(
     size = np.nanmax(np.abs(values))
     for k in range(known.shape[1]):
         _remove_effect(values, known[:, k].copy())
-    _remove_line(values)
+    _remove_trend(values)
     if len(periods) == 0:
         periods = np.full(1, _strongest_period(values))
     for period in periods:
         if period >= 2 and len(values) >= 2 * period:
             _remove_season(values, period)
+    _remove_trend(values)  # the first fit took up some of the seasons
     misses = _smoothing_errors(values)[::-1][:MEMORY].copy()
     if not np.abs(misses).max() > 1e-9 * size:
         return errors, 0.0
@@ -78,11 +80,21 @@ def _remove_effect(values: np.ndarray, covariate: np.ndarray) -> None:
 
 
 @compiled
-def _remove_line(values: np.ndarray) -> None:
-    times = np.arange(len(values)) + 0 * values
-    times -= np.nanmean(times)
+def _remove_trend(values: np.ndarray) -> None:
+    """A line and, since logarithms bend a line, a parabola if there are values to spare."""
+    line = np.arange(len(values)) + 0 * values
+    line -= np.nanmean(line)
     values -= np.nanmean(values)
-    values -= times * np.nansum(times * values) / (np.nansum(times**2) + 1e-300)
+    _project_out(values, line)
+    if len(values) >= FEWEST_FOR_BEND:
+        bend = line * line - np.nanmean(line * line)
+        _project_out(bend, line)
+        _project_out(values, bend)
+
+
+@compiled
+def _project_out(values: np.ndarray, column: np.ndarray) -> None:
+    values -= column * np.nansum(column * values) / (np.nansum(column * column) + 1e-300)
 
 
 @compiled

@@ -14,9 +14,7 @@ from scipy.sparse.linalg import splu
 from priorcast.data.hierarchy import Hierarchy
 from priorcast.runtime.compiled import compiled
 
-# Weights of one over the variance would trust sparse series, whose means are often biased.
-VARIANCE_POWER = 0.5  # of a node's spread
-SPREAD_POWER = 0.5  # a series takes of its group's correction by its spread, and by its size
+HARMFUL_GUESS = 0.015  # a group with this share of its history made up counts for half
 
 
 class Rows(NamedTuple):
@@ -33,22 +31,28 @@ class Rows(NamedTuple):
 
 
 class Reconciler:
-    """`means` (S, h) and `spreads` (S + G, h) are those of the forecasts before reconciling."""
+    """`means` (S, h) and `spreads` (S + G, h) are those of the forecasts before reconciling.
+
+    `guessed` (G,) is the share of each group's history that was made up.
+    """
 
     def __init__(
         self,
         hierarchy: Hierarchy,
         means: np.ndarray,
         spreads: np.ndarray,
+        guessed: np.ndarray,
         support: tuple[np.ndarray, np.ndarray, np.ndarray],
     ) -> None:
         count, sums = len(means), hierarchy.matrix
         self._lower, self._upper, self._whole = support
-        # In units of the top level's spread, so that no other hierarchy in the call has a say.
+        # Weights of one over the variance would trust sparse series, whose means are often biased.
+        # One over the spread does better, in units of the top's so that no other hierarchy counts.
         typical = spreads.mean(1)
         tops = hierarchy.codes[0, np.r_[np.arange(count), hierarchy.first_members]]
         relative = typical / np.maximum(typical[count + tops], 1e-300)
-        variances = relative.clip(1e-12, 1e6) ** VARIANCE_POWER
+        variances = relative.clip(1e-9, 1e6)
+        variances[count:] *= 1 + (guessed / HARMFUL_GUESS) ** 2
         own = sparse.diags_array(variances[count:])
         system = own + sums @ sparse.diags_array(variances[:count]) @ sums.T
         # With the smallest groups first, the factors of a tree are no fuller than the tree.
@@ -61,7 +65,7 @@ class Reconciler:
         scaled = [*hierarchy.lowest_levels(), 0]
         self._scaled = np.concatenate([hierarchy.groups_of(k) for k in dict.fromkeys(scaled)])
         heights = np.maximum(means - self._lower[:, None], 1e-300)
-        by_height = (spreads[:count] / heights).clip(max=10) ** SPREAD_POWER
+        by_height = (spreads[:count] / heights).clip(max=10)
         self._gains = np.where(np.isfinite(heights), by_height, spreads[:count])
 
     def reconcile(self, series: np.ndarray, groups: np.ndarray, keys: np.ndarray) -> None:
@@ -123,7 +127,7 @@ def _scale(
     lower: np.ndarray,
     upper: np.ndarray,
 ) -> None:
-    """Share out each group's gap, in proportion to its series' heights above their floors."""
+    """Share out each group's gap, by its series' `gains` times their heights above their floors."""
     draws = series.shape[1]
     gaps, masses = np.empty(draws), np.empty(draws)
     for group in groups:

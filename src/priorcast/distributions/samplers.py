@@ -97,10 +97,7 @@ class CopulaSampler:
         else:
             scores = rng.standard_normal((self.h, draws))
         bounds = self.lower[series], self.upper[series]
-        if zero.any():
-            values = marginals.hurdle_values_at(knots.clip(*bounds), zero, scores)
-        else:
-            marginals.to_values(values := scores, knots.clip(*bounds))
+        marginals.to_values(values := scores, knots.clip(*bounds), zero)
         return (np.rint(values) if self.whole[series] else values).clip(*bounds)
 
     def take(self, series: np.ndarray) -> "CopulaSampler":

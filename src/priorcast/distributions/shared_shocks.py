@@ -6,7 +6,7 @@ each reads only its own history.
 
 A shock for every past step, step ahead and draw would cost a hundred times the paths. So each draw
 folds the errors into a few dimensions with random signs (a count sketch), and each step ahead has
-one random direction there. The cosine between the two, turned to a normal score, is exactly
+one random direction there. The cosine between the two, turned to a normal score, is
 standard normal, and independent from step to step.
 """
 
@@ -19,7 +19,7 @@ from scipy.special import betainc, ndtri
 from priorcast.distributions.past_errors import MEMORY
 from priorcast.runtime.compiled import compiled
 
-DIMENSIONS = 8
+DIMENSIONS, DIRECTIONS = 8, 2**14
 TABLE_STEPS = 4096
 SIGNS, STEPS, COEFFICIENTS = range(3)  # separate random streams
 
@@ -43,12 +43,10 @@ class SharedShocks:
         return np.random.default_rng([self.seed]).random(self.draws)
 
     def directions(self, stream: int, count: int) -> np.ndarray:
-        """At least `count` unit vectors (count, DIMENSIONS, draws). More leave the first alone."""
+        """At least `count` rows (count, draws) of picks. More rows leave the first alone."""
         if len(self._directions.get(stream, ())) < count:
-            shape = count, DIMENSIONS, self.draws
-            vectors = self._generator(stream).standard_normal(shape, np.float32)
-            vectors /= np.sqrt(np.einsum("nkd,nkd->nd", vectors, vectors))[:, None]
-            self._directions[stream] = vectors
+            picks = np.frombuffer(self._generator(stream).bytes(2 * count * self.draws), "<u2")
+            self._directions[stream] = (picks % DIRECTIONS).reshape(count, self.draws)
         return self._directions[stream]
 
     def _generator(self, stream: int) -> np.random.Generator:
@@ -68,7 +66,17 @@ class Exposure(NamedTuple):
         for errors, (stream, own) in zip(self.errors, parts, strict=True):
             if self.share > 0 and len(own):
                 directions = self.shocks.directions(stream, len(own))
-                _mix(own, errors, self.share, self.shocks.signs, directions, _scores_of_cosines())
+                tables = _unit_vectors(), _scores_of_cosines()
+                _mix(own, errors, self.share, self.shocks.signs, directions, *tables)
+
+
+@cache
+def _unit_vectors() -> np.ndarray:
+    """To pick directions from, which is cheaper than drawing them. Whole bases favour none."""
+    shape = DIRECTIONS // DIMENSIONS // 2, DIMENSIONS, DIMENSIONS
+    bases, triangles = np.linalg.qr(np.random.default_rng(0).standard_normal(shape))
+    bases = bases * np.sign(np.diagonal(triangles, 0, 1, 2))[:, None]
+    return np.concatenate([bases, -bases]).reshape(DIRECTIONS, DIMENSIONS).astype(np.float32)
 
 
 @cache
@@ -85,6 +93,7 @@ def _mix(
     share: float,
     signs: np.ndarray,
     directions: np.ndarray,
+    vectors: np.ndarray,
     table: np.ndarray,
 ) -> None:
     draws = own.shape[1]
@@ -97,16 +106,18 @@ def _mix(
     for k in range(DIMENSIONS):
         for d in range(draws):
             lengths[d] += sketch[k, d] ** 2
-    scales = (TABLE_STEPS / 2 / (np.sqrt(lengths) + 1e-20)).astype(np.float32)
-    rest, products = np.sqrt(1 - share**2), np.empty(draws, np.float32)
-    for n in range(len(own)):
-        products[:] = 0
+    units = np.empty((draws, DIMENSIONS), np.float32)
+    for d in range(draws):
+        scale = TABLE_STEPS / 2 / (np.sqrt(lengths[d]) + 1e-20)
         for k in range(DIMENSIONS):
-            row, towards = sketch[k], directions[n, k]
-            for d in range(draws):
-                products[d] += row[d] * towards[d]
+            units[d, k] = scale * sketch[k, d]
+    rest = np.sqrt(1 - share**2)
+    for n in range(len(own)):
         for d in range(draws):
-            place = min(max(products[d] * scales[d] + TABLE_STEPS / 2, 0.0), TABLE_STEPS - 1e-6)
+            product, pick = np.float32(0), directions[n, d]
+            for k in range(DIMENSIONS):
+                product += units[d, k] * vectors[pick, k]
+            place = min(max(float(product) + TABLE_STEPS / 2, 0.0), TABLE_STEPS - 1e-3)
             below = int(place)
             score = table[below] + (place - below) * (table[below + 1] - table[below])
             own[n, d] = share * score + rest * own[n, d]

@@ -46,12 +46,19 @@ def refuse(
 
 
 def with_failures(
-    build: Callable[[Frame], Result], frame: Frame, id_col: Hashable, on_error: OnError
+    build: Callable[[Frame], Result],
+    frame: Frame,
+    id_col: Hashable,
+    on_error: OnError,
+    failures: Failures | None = None,
 ) -> tuple[Result, Failures]:
-    """Build from `frame` or, with "skip", from those of its series that pass every check."""
+    """Build from `frame` or, with "skip", from those of its series that pass every check.
+
+    `failures` is filled in as they are found, for a `build` that needs to know them.
+    """
     if on_error not in ("raise", "skip"):
         raise InputError(f"on_error must be 'raise' or 'skip'; got {on_error!r}.")
-    failures: Failures = {}
+    failures = {} if failures is None else failures
     while True:
         try:
             return build(frame), failures
@@ -62,7 +69,17 @@ def with_failures(
             if id_col not in (*frame.columns, *frame.index.names):
                 raise
             failures |= error.failures()
-            ids = frame[id_col] if id_col in frame.columns else frame.index.get_level_values(id_col)
-            frame = frame[~np.asarray(ids.isin(list(failures)))]
-            if len(frame) == 0:
+            if (frame := without_failed(frame, id_col, failures)) is None:
                 raise EverySeriesFailed(failures) from error
+
+
+def without_failed(frame: Frame | None, id_col: Hashable, failures: Failures) -> Frame | None:
+    """The rows of the other series, if any. In a future, a failed one would pass for a launch."""
+    if frame is None or not failures:
+        return frame
+    frame = to_pandas(frame, "future")
+    if id_col not in (*frame.columns, *frame.index.names):
+        return frame
+    ids = frame[id_col] if id_col in frame.columns else frame.index.get_level_values(id_col)
+    frame = frame[~np.asarray(ids.isin(list(failures)))]
+    return frame if len(frame) else None

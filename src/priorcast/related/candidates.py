@@ -44,10 +44,14 @@ class Outlook(NamedTuple):
         rare = np.sqrt(np.abs(means).clip(max=0.5)) * (sampler.whole[:, None] & (means < 1))
         return cls(panel, means, np.maximum(spreads, rare), sampler.whole)
 
+    def take(self, series: np.ndarray) -> "Outlook":
+        return Outlook(self.panel.take(series), *(part[series] for part in self[1:]))
+
 
 class Candidates(NamedTuple):
     series: np.ndarray  # (B,) positions
     alone: np.ndarray  # (B, h) the mean of each series' own forecast
+    gains: np.ndarray  # (B, h) what that has gained from covariates that only its groups have seen
     ratios: np.ndarray  # (B, h, C) of each candidate's mean to that
     usable: np.ndarray  # (B, C)
     features: np.ndarray  # (B, h, C, F)
@@ -69,7 +73,11 @@ def candidate_batches(
     def build(series: np.ndarray) -> Candidates:
         codes, own = hierarchy.codes[:, series].T, panel.take(series)
         exposures = np.concatenate([groups[codes], theirs.means[codes].clip(0)], -1)
-        exposures *= 1.0 if effects is None else effects.factors(series, codes)
+        gains = np.ones((len(series), h))
+        if effects is not None:
+            exposures *= effects.factors(series, codes)
+            gains = effects.unseen(series, codes, h)
+        means, spreads = gains * ours.means[series], gains * ours.spreads[series]
         doubts = theirs.spreads[codes] / np.maximum(theirs.means[codes], 1e-300)
         ratios = np.ones((len(series), h, PARENTS * KINDS), np.float32)
         usable = np.zeros((len(series), PARENTS * KINDS), bool)
@@ -78,11 +86,11 @@ def candidate_batches(
             zip(series, own.last_steps(own.values, width), strict=True)
         ):
             _describe(
-                history.clip(0), ours.means[i], ours.spreads[i], float(ours.whole[i]),
+                history.clip(0), means[b], spreads[b], float(ours.whole[i]),
                 exposures[b], doubts[b].clip(max=3), fit[codes[b]], float(period),
                 ratios[b], usable[b], features[b],
             )  # fmt: skip
-        return Candidates(series, ours.means[series], ratios, usable, features)
+        return Candidates(series, means, gains, ratios, usable, features)
 
     able = fit[hierarchy.codes].any(0) & (ours.means.min(1) >= 0) & (ours.spreads.max(1) > 0)
     chosen = np.flatnonzero(able & (ours.means.max(1) > 0))

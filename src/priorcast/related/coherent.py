@@ -19,6 +19,7 @@ from priorcast.related.launches import Launches
 from priorcast.results import paths
 from priorcast.results.forecast import Forecast
 from priorcast.results.paths import Block, DrawnSampler
+from priorcast.results.running_totals import RunningTotalSampler
 
 VALUES_AT_ONCE = 120_000_000  # of series and groups
 VALUES_KEPT = 16_000_000  # each level of a small hierarchy asks for the same draws
@@ -32,8 +33,8 @@ class Coherent:
     series: Forecast
     groups: Forecast
     # What a series has learnt from its groups moves each of its draws to `shifts + scales * draw`.
-    shifts: np.ndarray  # (S, h)
-    scales: np.ndarray  # (S, h)
+    shifts: np.ndarray  # (S + G, h)
+    scales: np.ndarray  # (S + G, h)
     reconciler: Reconciler
     launches: Launches
 
@@ -64,8 +65,8 @@ class Coherent:
         knots = np.zeros((count + len(self.launches), h, len(KNOT_LEVELS)))
         means = np.zeros(knots.shape[:2])
         own = self.series.quantile_array(KNOT_LEVELS)
-        knots[:count] = self.shifts[..., None] + self.scales[..., None] * own
-        means[:count] = self.shifts + self.scales * self.series.mean_array()
+        knots[:count] = self.shifts[:count, :, None] + self.scales[:count, :, None] * own
+        means[:count] = self.shifts[:count] + self.scales[:count] * self.series.mean_array()
         draws = paths.draws_for_marginals(means.size)
 
         def add(values: np.ndarray, sign: int) -> None:
@@ -92,19 +93,28 @@ class Coherent:
 
     def _alone(self, draws: int, seed: int) -> np.ndarray:
         """The series before reconciling, and zeros for the launches."""
-        values = _drawn(self.series, draws, seed, len(self.launches))
-        own = values[: len(self.scales)]
-        own *= self.scales[..., None]
-        own += self.shifts[..., None]
+        return self._drawn(self.series, 0, draws, seed, len(self.launches))
+
+    def _drawn(
+        self, forecast: Forecast, first: int, draws: int, seed: int, spare: int
+    ) -> np.ndarray:
+        values = np.zeros((len(forecast.ids) + spare, forecast.h, draws))
+        for rows, chosen, drawn in paths.blocks(forecast, draws, seed):
+            shifts, scales = self.shifts[first + rows, :, None], self.scales[first + rows, :, None]
+            values[rows, :, chosen] = shifts + scales * drawn
         return values
 
     def _reconciled(self, values: np.ndarray, seed: int) -> np.ndarray:
-        count, draws = len(self.scales), values.shape[-1]
+        count, draws = len(self.series.ids), values.shape[-1]
         lower, upper, _ = (part[:count, None, None] for part in self.support)
         np.clip(values[:count], lower, upper, out=values[:count])
         names = np.array([f"{seed} {name}" for name in self.series.ids], object)
-        groups = _drawn(self.groups, draws, seed, 0)
+        groups = self._drawn(self.groups, count, draws, seed, 0)
         self.reconciler.reconcile(values[:count], groups, hash_array(names))
+        if isinstance(self.series.sampler, RunningTotalSampler):
+            starts = self.series.sampler.starts
+            for i in np.flatnonzero(~np.isnan(starts)):
+                values[i] = np.maximum.accumulate(values[i].clip(starts[i]))
         for k, name in enumerate(self.launches.ids):
             values[count + k] = self.launches.draw(k, values, series_generator(seed, name))
         self._kept = ((draws, seed), values) if values.size <= VALUES_KEPT else None
@@ -145,10 +155,3 @@ class CoherentSampler(DrawnSampler):
 
     def take(self, series: np.ndarray) -> "CoherentSampler":
         return CoherentSampler(self.hierarchy, self.series[series])
-
-
-def _drawn(forecast: Forecast, draws: int, seed: int, spare: int) -> np.ndarray:
-    values = np.zeros((len(forecast.ids) + spare, forecast.h, draws))
-    for series, chosen, drawn in paths.blocks(forecast, draws, seed):
-        values[series, :, chosen] = drawn
-    return values

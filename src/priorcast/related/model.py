@@ -8,7 +8,7 @@ import numpy as np
 
 from priorcast.data.hierarchy import Hierarchy
 from priorcast.data.panel import Panel
-from priorcast.data.sums import like_for_like
+from priorcast.data.sums import guessed_shares, like_for_like
 from priorcast.distributions.reconciliation import Reconciler
 from priorcast.errors import InputError
 from priorcast.related.candidates import Outlook, candidate_batches
@@ -61,22 +61,34 @@ class Related(VersionedState):
         groups = self.model.predict(like_for_like(known, hierarchy.matrix, names), h)
 
         ours, theirs = Outlook.of(known, series.sampler), Outlook.of(groups.panel, groups.sampler)
-        means, scales = ours.means.copy(), np.ones_like(ours.means)
-        if self.learn:
-            network = self.weights.network
-            batches = candidate_batches(ours, theirs, hierarchy)
-            for rows, *answer in in_parallel(lambda build: borrowed(network, build()), batches):
-                means[rows], scales[rows] = answer
-        spreads = np.concatenate([scales * ours.spreads, theirs.spreads])
+        learnt = [self._learnt(ours, theirs, hierarchy)] + [
+            self._learnt(theirs.take(hierarchy.groups_of(k)), theirs, hierarchy.above(k))
+            for k in range(len(hierarchy.levels))
+        ]
+        moved, scales = map(np.concatenate, zip(*learnt, strict=True))
+        shifts = moved - scales * np.concatenate([ours.means, theirs.means])
+        spreads = scales * np.concatenate([ours.spreads, theirs.spreads])
         support = *known.support()[:2], series.sampler.whole
-        reconciler = Reconciler(hierarchy, means, spreads, support)
-        whole = Coherent(series, groups, means - scales * ours.means, scales, reconciler, launches)
+        guessed = guessed_shares(known, hierarchy.matrix)
+        reconciler = Reconciler(hierarchy, moved[: len(known)], spreads, guessed, support)
+        whole = Coherent(series, groups, shifts, scales, reconciler, launches)
         return Forecast(
             panel,
             CoherentSampler(whole, np.arange(len(panel))),
             np.append(series.used, np.full(len(launches), "launch", object)),
             series.has_joint_paths and groups.has_joint_paths,
         )
+
+    def _learnt(
+        self, ours: Outlook, theirs: Outlook, hierarchy: Hierarchy
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """The means of `ours` once they have borrowed, and the factors on their spreads."""
+        means, scales = ours.means.copy(), np.ones_like(ours.means)
+        if self.learn and hierarchy.levels:
+            network, batches = self.weights.network, candidate_batches(ours, theirs, hierarchy)
+            for rows, *answer in in_parallel(lambda build: borrowed(network, build()), batches):
+                means[rows], scales[rows] = answer
+        return means, scales
 
 
 def with_groups(model: Model) -> Model:

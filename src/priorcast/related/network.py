@@ -50,7 +50,7 @@ ARCHITECTURE = Architecture("related", RelatedNetwork, RelatedSize, 1, {})
 
 def borrowed(network: RelatedNetwork, candidates: Candidates) -> tuple[np.ndarray, ...]:
     """The series' positions, their new means (B, h), and the factors (B, h) on their spreads."""
-    series, alone, ratios, usable, features = candidates
+    series, alone, gains, ratios, usable, features = candidates
     with torch.inference_mode():
         means, scales = network(*map(torch.from_numpy, (features, ratios, usable)))
-    return series, alone * means.numpy(), scales.numpy()
+    return series, alone * means.numpy(), gains * scales.numpy()

@@ -31,6 +31,14 @@ class PooledEffects(NamedTuple):
             logs[:, level] = np.einsum("stk,sk->st", apart, self.slopes[own])
         return np.asarray(np.exp(logs.clip(-LARGEST_EFFECT, LARGEST_EFFECT)))
 
+    def unseen(self, series: np.ndarray, groups: np.ndarray, h: int) -> np.ndarray:
+        """Factors (series, h) for covariates that have never moved in a series' own history."""
+        past, ahead = self.columns[series, :-h], self.columns[series, -h:]
+        low, high = np.fmin.reduce(past, 1), np.fmax.reduce(past, 1)
+        slopes = np.where(low == high, self.slopes[groups].mean(1), 0)
+        logs = np.einsum("stk,sk->st", np.nan_to_num(ahead - low[:, None]), slopes)
+        return np.asarray(np.exp(logs.clip(-LARGEST_EFFECT, LARGEST_EFFECT)))
+
 
 def pooled_effects(
     panel: Panel, hierarchy: Hierarchy, groups: np.ndarray, h: int
@@ -67,11 +75,15 @@ def pooled_effects(
 
 def _column(panel: Panel, k: int, width: int, h: int) -> np.ndarray | None:
     """(S, T) around each series' own mean. Prices and the like act in proportion, so by logs."""
-    ahead = np.full((len(panel), h), np.nan)
-    ahead[:, : panel.future.shape[1]] = panel.future[:, :h, k]
-    values = np.hstack([panel.last_steps(panel.past[:, k], width), ahead])
-    amounts = as_amounts(panel.covariates[k], values)
-    if amounts is None or np.isnan(amounts).all():
+    planned = np.full((len(panel), h), np.nan)
+    planned[:, : panel.future.shape[1]] = panel.future[:, :h, k]
+    past, ahead = (as_amounts(panel.covariates[k], part) for part in (panel.past[:, k], planned))
+    if past is None or ahead is None:
+        return None
+    amounts = np.hstack(
+        [panel.last_steps(np.where(np.isnan(panel.values), np.nan, past), width), ahead]
+    )
+    if np.isnan(amounts).all():
         return None
     amounts = np.log(amounts) if np.nanmin(amounts) > 0 else amounts
     seen = ~np.isnan(amounts)

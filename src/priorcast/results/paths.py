@@ -137,7 +137,7 @@ def collected(forecast: "Forecast", draws: int, seed: int, joint: bool = True) -
 
 def in_parts(count: int, values_each: int, separable: bool) -> list[np.ndarray]:
     """The positions of `count` series, in parts whose paths fit in memory."""
-    size = max((10 * VALUES_A_BLOCK if separable else VALUES_HELD) // values_each, 1)
+    size = max((2 * VALUES_A_BLOCK if separable else VALUES_HELD) // values_each, 1)
     return np.split(np.arange(count), range(size, count, size))
 
 

@@ -40,5 +40,5 @@ def test_the_totals_of_each_variable_add_up(y, groups):
 
 
 def test_an_unknown_level_is_named(y):
-    with pytest.raises(InputError, match="groups names 'city'.*'state', 'store'"):
+    with pytest.raises(InputError, match=r"groups names 'city'.*'state', 'store'"):
         PriorcastForecaster(groups=[["city"]]).fit(y).predict([1])

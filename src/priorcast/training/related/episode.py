@@ -66,7 +66,7 @@ def _episode(seed: int, freq: str, most: int, prior: PriorSettings) -> Episode:
         ours, theirs = Outlook.of(panel, alone), Outlook.of(sums, _forecast(sums, h))
         if built := [build() for build in candidate_batches(ours, theirs, hierarchy)]:
             break
-    series, means, ratios, usable, features = map(np.concatenate, zip(*built, strict=True))
+    series, means, _, ratios, usable, features = map(np.concatenate, zip(*built, strict=True))
     # Where a group promises much, errors are small, and must still count. And one wild truth
     # must not rule a batch.
     promise = np.where(usable, features[..., ERROR_RATIO].mean(1), 0).min(1).clip(-2.5, 0)
