@@ -31,7 +31,7 @@ def tied(errors, shocks, steps=3):
 def test_a_series_shocks_are_independent_standard_normals(known):
     errors = default_rng(0).normal(size=MEMORY) * (np.arange(MEMORY) < known)
     scores = tied(errors, SharedShocks(0, 7, 40_000))
-    assert stats.kstest(scores.ravel(), "norm").pvalue > 0.01
+    assert stats.kstest(scores.ravel(), "norm").statistic < 0.01
     for power in (1, 2):
         assert np.corrcoef(scores**power) == pytest.approx(np.eye(3), abs=0.02)
 

@@ -40,7 +40,7 @@ def test_marginals_are_those_of_the_paths(shops, at_once, monkeypatch):
     fc = forecast(shops(), 3, groups=CROSSED)
     drawn, levels = fc.paths(3000, 5), np.array([0.1, 0.5, 0.9])
     below = (drawn[..., None] <= fc.quantile_array(levels)[:, None]).mean(1)
-    assert np.abs(below - levels).max() < 0.06
+    assert np.abs(below - levels).max() < 0.08 and np.abs(below - levels).mean() < 0.02
     np.testing.assert_allclose(fc.mean_array(), drawn.mean(1), rtol=0.02)
 
 

@@ -235,9 +235,10 @@ def marginal_scores(means: pd.DataFrame) -> pd.DataFrame:
     return means.assign(wql=wql)[[*keys, *MARGINAL_SCORES]]
 
 
-def refuse_clashing_names(columns: Columns) -> None:
+def refuse_clashing_names(columns: Columns, related: bool) -> None:
     taken = {"model", "cutoff", "pit", *map(str, DECILES)}
     beside_ids = {"step", "paths", "reason", "skill", "loss", "size"}  # in the tables of scores
+    beside_ids |= {"level"} if related else set()
     clashes = [name for name in columns if name in taken]
     if columns.id in {*beside_ids, *MARGINAL_SCORES, *JOINT_SCORES}:
         clashes.append(columns.id)

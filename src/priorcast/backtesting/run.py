@@ -62,7 +62,7 @@ def run_backtest(
         max_history = whole_number("max_history", max_history, least=min_history)
     known = () if options.known is None else options.known
     known = list(known) if pd.api.types.is_list_like(known) else [known]
-    refuse_clashing_names(data.columns)
+    refuse_clashing_names(data.columns, data.groups is not None)
     panel, bad_series = with_failures(
         lambda frame: data.panel(frame, known), df, data.columns.id, data.on_error
     )

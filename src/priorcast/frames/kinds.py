@@ -27,7 +27,8 @@ class FrameKind:
 
     def for_table(self, scores: pd.DataFrame) -> "FrameKind":
         """Beside a "level", ids are text, since groups have them too."""
-        return replace(self, id_column=None) if "level" in scores.columns else self
+        by_level = "level" in scores.columns and self.id_column != "level"
+        return replace(self, id_column=None) if by_level else self
 
     def convert(self, frame: pd.DataFrame) -> Frame:
         if self.library is nw.Implementation.PANDAS:
