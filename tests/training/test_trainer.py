@@ -240,7 +240,7 @@ def test_training_needs_none_of_the_libraries_that_read_and_draw():
     absent = ["narwhals", "pyarrow", "holidays", "scoringrules", "matplotlib", "jinja2", "openpyxl"]
     program = (
         f"import sys; sys.modules.update(dict.fromkeys({absent}))\n"
-        "import priorcast.cli.main, priorcast.training.trainer"
+        "import priorcast.cli.main, priorcast.training.trainer, priorcast.training.related"
     )
     done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
     assert (done.returncode, done.stderr) == (0, "")
