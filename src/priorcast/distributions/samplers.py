@@ -137,7 +137,7 @@ class MixtureSampler:
             low, high = np.where(short, middle, low), np.where(short, high, middle)
         order = np.argsort(levels)
         low[..., order] = np.maximum.accumulate(low[..., order], -1)
-        return np.where(self.whole[:, None, None], np.rint(low), low)
+        return np.asarray(np.where(self.whole[:, None, None], np.rint(low), low))
 
     def cdf(self, values: np.ndarray) -> np.ndarray:
         return np.asarray(np.average([part.cdf(values) for part in self.parts], 0, self.weights))
