@@ -54,7 +54,8 @@ class TimeGrid:
         """Whether a step's timestamp marks its end, as in month ends and weeks to Sunday."""
         if isinstance(self.freq, int) or isinstance(self.dtype, pd.PeriodDtype):
             return False
-        return type(self.freq).__name__.endswith("End") or self.freq.name == "W-SUN"
+        to_sunday = isinstance(self.freq, offsets.Week) and self.freq.weekday == 6
+        return to_sunday or type(self.freq).__name__.endswith("End")
 
     def to_ticks(self, times: pd.Index) -> np.ndarray:
         if isinstance(times, pd.PeriodIndex):

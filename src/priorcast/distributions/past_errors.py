@@ -15,7 +15,7 @@ CYCLES_READ, LONGEST_CYCLE, LONGEST_SOUGHT = 6, 700, 60
 LONGEST_SPAN = 6  # of a mean error
 CLIP = 3.5
 FEWEST_FOR_BEND = 48
-DOUBT = 1.0  # errors' worth of belief that a series errs alone
+PRIOR_ERRORS = 1.0  # errors' worth of belief that a series errs alone
 
 
 def steps_read(periods: tuple[float, ...]) -> int:
@@ -54,7 +54,7 @@ def past_errors(
         errors[1, t] = misses[max(t - span + 1, 0) : t + 1].sum()
     # A few spikes tell as little as a few errors. Of normal errors, this is their number.
     count = 3 * (misses**2).sum() ** 2 / (misses**4).sum()
-    return errors, math.sqrt(count / (count + DOUBT))
+    return errors, math.sqrt(count / (count + PRIOR_ERRORS))
 
 
 @compiled
