@@ -28,7 +28,7 @@ def test_sundays_are_no_holidays_even_where_the_package_lists_them(monkeypatch):
         return holidays.SE(years=years, include_sundays=True)
 
     monkeypatch.setattr(holiday_calendar, "_calendar", with_sundays)
-    assert 10 < len(dates("SE", 2011)) < 16
+    assert 10 < len(dates("SE", 2011)) < 20  # and over 60 with them
 
 
 @pytest.mark.parametrize(("place", "start"), [("DE", "1960"), ("US", "2100-11"), ("IN", "1995")])

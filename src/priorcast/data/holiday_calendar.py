@@ -58,7 +58,7 @@ def named_holidays(place: str, first: int, last: int) -> dict[str, np.ndarray]:
     # Some calendars only warn that they lack the moving feasts of a year.
     with warnings.catch_warnings(record=True, action="always") as caught:
         _calendar(country, region, list(range(first, last + 1)))
-    if lacking := [one for one in caught or () if one.category is UserWarning]:
+    if lacking := [one for one in caught or () if one.category in (Warning, UserWarning)]:
         raise InputError(
             f"holidays={place!r} lacks years from {first} to {last}: {lacking[0].message}"
         )

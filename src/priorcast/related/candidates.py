@@ -78,7 +78,7 @@ def candidate_batches(
             exposures *= effects.factors(series, codes)
             gains = effects.unseen(series, codes, h)
         means, spreads = gains * ours.means[series], gains * ours.spreads[series]
-        doubts = theirs.spreads[codes] / np.maximum(theirs.means[codes], 1e-300)
+        group_spreads = theirs.spreads[codes] / np.maximum(theirs.means[codes], 1e-300)
         ratios = np.ones((len(series), h, PARENTS * KINDS), np.float32)
         usable = np.zeros((len(series), PARENTS * KINDS), bool)
         features = np.zeros((*ratios.shape, FEATURES), np.float32)
@@ -87,7 +87,7 @@ def candidate_batches(
         ):
             _describe(
                 history.clip(0), means[b], spreads[b], float(ours.whole[i]),
-                exposures[b], doubts[b].clip(max=3), fit[codes[b]], float(period),
+                exposures[b], group_spreads[b].clip(max=3), fit[codes[b]], float(period),
                 ratios[b], usable[b], features[b],
             )  # fmt: skip
         return Candidates(series, means, gains, ratios, usable, features)
@@ -105,7 +105,7 @@ def _describe(
     spreads: np.ndarray,
     whole: float,
     exposures: np.ndarray,
-    doubts: np.ndarray,
+    group_spreads: np.ndarray,
     fit: np.ndarray,
     period: float,
     ratios: np.ndarray,
@@ -128,7 +128,7 @@ def _describe(
     for level in np.flatnonzero(fit):
         miss = _follow(history, exposures[level], DISCOUNTS[1], 1.0, lag, ahead)[0]
         if np.isfinite(ahead).all():
-            losses[level] = math.hypot(miss, 0.6 * doubts[level].mean())
+            losses[level] = math.hypot(miss, 0.6 * group_spreads[level].mean())
     zeros, usual = (history == 0).sum() / count, means.mean()
     small = 0.02 * usual + 1e-300
     for rank, level in enumerate(np.argsort(losses, kind="mergesort")[:PARENTS]):
@@ -147,15 +147,17 @@ def _describe(
             for step in range(h if usable[c] else 0):
                 mean, row = means[step] + small, features[step, c]
                 ratio = min(max((ahead[step] + small) / mean, 0.02), 50.0)
-                doubt = max(spreads[step] / mean, 1e-3)
+                relative_spread = max(spreads[step] / mean, 1e-3)
                 ratios[step, c] = ratio
                 row[0] = math.log(ratio)
-                row[1] = math.asinh((ratio - 1) / doubt)
+                row[1] = math.asinh((ratio - 1) / relative_spread)
                 row[2] = abs(row[1])
-                row[3] = _log(near / doubt)
-                row[4] = _log(far / doubt)
-                row[5] = _log(doubts[level, step] / doubt)
-                row[ERROR_RATIO] = _log(math.hypot(far, doubts[level, step]) / doubt)
+                row[3] = _log(near / relative_spread)
+                row[4] = _log(far / relative_spread)
+                row[5] = _log(group_spreads[level, step] / relative_spread)
+                row[ERROR_RATIO] = _log(
+                    math.hypot(far, group_spreads[level, step]) / relative_spread
+                )
                 row[7] = 2 * _log(near / plain)
                 row[8] = 2 * _log(near / seasonal)
                 row[9] = math.asinh(row[7] * math.sqrt(count) / 2)
@@ -164,12 +166,14 @@ def _describe(
                 row[12] = _log(share) / 2 + 1
                 row[13] = math.log(count / 30)
                 row[14] = min(count / period, 4.0) - 2 if period > 1 else 2.0
-                row[15] = _log(doubt) + 1.5
+                row[15] = _log(relative_spread) + 1.5
                 row[16] = math.log((step + 1 + delay) / 4)
                 row[17] = 2 * zeros
                 row[18] = whole / (1 + usual)
                 row[19] = _log(longer)
-                row[20] = math.asinh(abs(_log(group[len(history) + step] / recent)) / doubt)
+                row[20] = math.asinh(
+                    abs(_log(group[len(history) + step] / recent)) / relative_spread
+                )
                 row[21] = _log(power + 0.1)
                 row[22 + kind] = 1
 
