@@ -73,14 +73,14 @@ def to_values(scores: np.ndarray, knots: np.ndarray, zero: np.ndarray) -> None:
     outer, inner = math.log(KNOT_LEVELS[0]), math.log(KNOT_LEVELS[1])
     for step in range(len(scores)):
         row, values = knots[step], scores[step]
-        edge = _normal_score(zero[step]) if zero[step] > 0 else -math.inf
+        edge = normal_score(zero[step]) if zero[step] > 0 else -math.inf
         for draw in range(len(values)):
             score, below = values[draw], 0
             if score <= edge or zero[step] >= 1:
                 values[draw] = 0
                 continue
             if zero[step] > 0:
-                score = -_normal_score(math.erfc(score / 2**0.5) / 2 / (1 - zero[step]))
+                score = -normal_score(math.erfc(score / 2**0.5) / 2 / (1 - zero[step]))
             for knot in range(1, last):
                 below += score >= KNOT_SCORES[knot]
             share = (score - KNOT_SCORES[below]) / (KNOT_SCORES[below + 1] - KNOT_SCORES[below])
@@ -91,7 +91,7 @@ def to_values(scores: np.ndarray, knots: np.ndarray, zero: np.ndarray) -> None:
 
 
 @compiled
-def _normal_score(level: float) -> float:
+def normal_score(level: float) -> float:
     """`ndtri`, which compiled code cannot call, from a table over the root of the tail's log."""
     place = math.sqrt(-math.log(max(min(level, 1 - level), 1e-15))) / _ROOT_STEP
     below = int(place)

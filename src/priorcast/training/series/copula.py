@@ -6,6 +6,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from priorcast.distributions.marginals import normal_score
 from priorcast.runtime.compiled import compiled
 from priorcast.series.heads import HeadOutput
 
@@ -67,13 +68,5 @@ def _resample(
                 least = math.erfc((mean - low[b, i]) / spread / math.sqrt(2)) / 2
                 most = math.erfc((mean - high[b, i]) / spread / math.sqrt(2)) / 2
                 uniform[i] = (uniform[i] * 9973.137 + 0.618) % 1  # the episode fixes every draw
-                score = mean + spread * _normal_quantile(least + uniform[i] * (most - least))
+                score = mean + spread * normal_score(least + uniform[i] * (most - least))
                 scores[b, i] = min(max(score, low[b, i]), high[b, i])
-
-
-@compiled
-def _normal_quantile(level: float) -> float:
-    """Abramowitz and Stegun 26.2.23, good to 5e-4."""
-    t = math.sqrt(-2 * math.log(max(min(level, 1 - level), 1e-12)))
-    top, bottom = 2.515517 + t * (0.802853 + t * 0.010328), 1.432788 + t * (0.189269 + t * 0.001308)
-    return math.copysign(t - top / (1 + t * bottom), level - 0.5)
