@@ -1,6 +1,7 @@
 """Stated limits, and checks of the arguments that they bound."""
 
 import math
+import os
 from collections.abc import Iterable
 from numbers import Integral, Real
 from typing import Any
@@ -10,8 +11,14 @@ from priorcast.errors import InputError
 MOST_STEPS_AHEAD = 10_000
 LONGEST_PERIOD = 16_384
 MOST_COVARIATES = 100
-MOST_FORECAST_STEPS = 50_000_000  # series x steps in one call
-MOST_PATH_VALUES = 1_000_000_000  # series x draws x steps in one call: 8 GB
+# Each of these runs in MEMORY_GB, and grows with what the user allows in MEMORY_VARIABLE.
+MEMORY_GB, MEMORY_VARIABLE = 6, "PRIORCAST_MEMORY_GB"
+MOST_FORECAST_STEPS = 10_000_000  # series x steps in one call, over all scenarios
+COVARIATES_WEIGHT, GROUPS_WEIGHT = 2, 5  # how many steps one then counts for
+MOST_PATH_VALUES = 300_000_000  # series x draws x steps in an array
+MOST_VALUES_A_SERIES = 100_000_000  # draws x steps, behind a total, a peak or a crossing
+MOST_QUANTILES = 100_000_000  # series x steps x levels
+MOST_PATH_ROWS = 40_000_000  # series x draws x steps in a frame
 # A gap is taken for a mistyped time when it passes both of these.
 LONGEST_GAP = 20_000
 LONGEST_GAP_PER_ROW = 10
@@ -29,6 +36,27 @@ def whole_number(name: str, value: Any, least: int = 1, most: float = math.inf) 
     if int(value) > most:
         raise InputError(f"{name}={value} is past the limit of {most:,}. Lower it.")
     return int(value)
+
+
+def check_size(sizes: dict[str, int], most: int, advice: str) -> None:
+    """Refuse work whose `sizes`, each under its unit, multiply to more than fits in memory."""
+    allowed = os.environ.get(MEMORY_VARIABLE) or str(MEMORY_GB)
+    if not allowed.isdecimal() or int(allowed) == 0:
+        raise InputError(f"{MEMORY_VARIABLE} must be a whole number of GB; got {allowed!r}.")
+    if math.prod(sizes.values()) > (most := most * int(allowed) // MEMORY_GB):
+        asked = " x ".join(f"{size:,} {unit}" for unit, size in sizes.items())
+        raise InputError(
+            f"{asked} is past the limit of {most:,} for {allowed} GB of memory. {advice} "
+            f"On a larger machine, set {MEMORY_VARIABLE}."
+        )
+
+
+def check_forecast_size(
+    series: int, h: int, covariates: bool, groups: bool, scenarios: int = 1
+) -> None:
+    sizes = {"series": series, "steps": h} | ({"scenarios": scenarios} if scenarios > 1 else {})
+    weight = GROUPS_WEIGHT if groups else COVARIATES_WEIGHT if covariates else 1
+    check_size(sizes, MOST_FORECAST_STEPS // weight, "Lower h, or forecast fewer series at once.")
 
 
 def checked_horizon(h: Any) -> int:

@@ -128,3 +128,49 @@ def test_questions_draw_a_few_series_at_a_time(monkeypatch):
 def test_impossible_questions_name_their_cause(ask, cause):
     with pytest.raises(InputError, match=cause):
         ask()
+
+
+def test_each_series_total_can_have_its_own_lead_time():
+    totals = normal().total(lead_time=pd.Series({"b": 3.0, "a": 1.0, "gone": 9.0}))
+    running = normal().total("running").drop(columns="ds").iloc[[0, 6]].reset_index(drop=True)
+    assert totals["steps"].tolist() == [1, 3]
+    pd.testing.assert_frame_equal(totals.drop(columns="steps"), running)
+    assert normal().total(lead_time=0)["0.9"].tolist() == [0, 0]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ({"lead_time": {"a": 2}}, "no value for series 'b'"),
+        ({"lead_time": {"a": 2, "b": 5}}, "series 'b' .* horizon of 4; got 5"),
+        ({"lead_time": 1.5}, "whole number"),
+        ({"lead_time": [1, 2]}, "finite number"),
+        ({"lead_time": 2, "by": "week"}, "leave out by"),
+    ],
+)
+def test_a_bad_lead_time_is_named(arguments, message):
+    with pytest.raises(InputError, match=message):
+        normal().total(**arguments)
+
+
+def test_draws_made_in_pieces_are_fresh_add_up_and_ignore_the_other_series(monkeypatch):
+    monkeypatch.setattr(drawing, "VALUES_A_PIECE", 64 * 300)
+    paths = normal().paths(1000, seed=1)
+    assert len(np.unique(paths[0, :, 0])) == 1000
+    assert np.corrcoef(paths[0].T)[0, 3] == pytest.approx(0.5, abs=0.08)
+    np.testing.assert_array_equal(normal(means={"b": 20.0}).paths(1000, seed=1)[0], paths[1])
+    np.testing.assert_allclose(normal().aggregate().paths(1000, seed=1)[0], paths.sum(0))
+
+
+def test_marginals_read_in_pieces_are_the_same(monkeypatch):
+    whole = normal().to_frame()
+    monkeypatch.setattr("priorcast.distributions.samplers.STEPS_AT_ONCE", 4)
+    pd.testing.assert_frame_equal(normal().to_frame(), whole)
+
+
+def test_a_larger_machine_raises_the_limits(monkeypatch):
+    monkeypatch.setattr(limits, "MOST_PATH_VALUES", 80)
+    with pytest.raises(InputError, match=r"2 series x 20 draws x 4 steps .* 80 for 6 GB"):
+        normal().paths(20)
+    monkeypatch.setenv("PRIORCAST_MEMORY_GB", "12")
+    assert normal().paths(20).shape == (2, 20, 4)

@@ -1,7 +1,8 @@
 """What a `Forecast` reads its quantiles, means and paths from. Shapes: S series, h steps."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 from numpy.random import Generator
@@ -10,6 +11,8 @@ from scipy.special import ndtr, ndtri
 from priorcast.distributions import marginals
 from priorcast.distributions.shared_draw import joint_scores
 from priorcast.distributions.shared_shocks import Exposure
+
+STEPS_AT_ONCE = 250_000  # over all series; reading their marginals takes several copies of them
 
 
 class Sampler(Protocol):
@@ -69,19 +72,28 @@ class CopulaSampler:
         return int(self.steps.knots.shape[1])
 
     def quantiles(self, levels: np.ndarray) -> np.ndarray:
+        return _in_pieces(self, lambda piece, _: piece._quantiles(levels))
+
+    def cdf(self, values: np.ndarray) -> np.ndarray:
+        return _in_pieces(self, lambda piece, series: piece._cdf(values[series]))
+
+    def means(self) -> np.ndarray:
+        return _in_pieces(self, lambda piece, _: piece._means())
+
+    def _quantiles(self, levels: np.ndarray) -> np.ndarray:
         knots, zero, scores = self._bounded(self.steps.knots), self.steps.zero, ndtri(levels)
         values = marginals.values_at(knots, scores[None, None])
         if (rows := zero.any(1)).any():
             values[rows] = marginals.hurdle_values_at(knots[rows], zero[rows], scores)
         return self._bounded(np.rint(values, out=values, where=self.whole[:, None, None]))
 
-    def cdf(self, values: np.ndarray) -> np.ndarray:
+    def _cdf(self, values: np.ndarray) -> np.ndarray:
         edges = np.where(self.whole[:, None, None], np.floor(values) + 0.5, values)
         shares = ndtr(marginals.scores_at(self._bounded(self.steps.knots), edges))
         zero = self.steps.zero[..., None]
         return np.asarray(zero * (values >= 0) + (1 - zero) * shares)
 
-    def means(self) -> np.ndarray:
+    def _means(self) -> np.ndarray:
         knots = self._bounded(self.steps.knots)
         means = self._bounded(marginals.means(knots))
         for i in np.flatnonzero(self.whole):
@@ -108,6 +120,19 @@ class CopulaSampler:
         return np.ascontiguousarray(values.T.clip(self.lower, self.upper).T)
 
 
+def _in_pieces(sampler: Sampler, read: Callable[[Any, Any], np.ndarray]) -> np.ndarray:
+    """`read` of each piece of a sampler and of that piece's positions, as one array."""
+    count, size = len(sampler.whole), max(STEPS_AT_ONCE // sampler.h, 1)
+    if count <= size:
+        return read(sampler, slice(None))
+    whole = None
+    for series in np.split(np.arange(count), range(size, count, size)):
+        values = read(sampler.take(series), series)
+        whole = np.empty((count, *values.shape[1:])) if whole is None else whole
+        whole[series] = values
+    return np.asarray(whole)
+
+
 def chosen_parts(weights: np.ndarray, uniforms: np.ndarray) -> np.ndarray:
     return np.asarray(np.searchsorted(weights.cumsum()[:-1], uniforms, side="right"))
 
@@ -128,6 +153,9 @@ class MixtureSampler:
         return self.parts[0].whole
 
     def quantiles(self, levels: np.ndarray) -> np.ndarray:
+        return _in_pieces(self, lambda piece, _: piece._quantiles(levels))
+
+    def _quantiles(self, levels: np.ndarray) -> np.ndarray:
         """Inverts the distribution function, by bisection between the parts' quantiles."""
         own = np.stack([part.quantiles(levels) for part in self.parts])
         low, high = own.min(0), own.max(0)

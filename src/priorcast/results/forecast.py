@@ -60,7 +60,10 @@ class Forecast:
 
     def quantile_array(self, levels: Iterable[float] = DECILES) -> np.ndarray:
         """Quantiles as an array (series, h, levels)."""
-        return self.sampler.quantiles(checked_shares("Quantile levels", levels, 1))
+        shares = checked_shares("Quantile levels", levels, 1)
+        sizes = {"series": len(self.ids), "steps": self.h, "levels": len(shares)}
+        limits.check_size(sizes, limits.MOST_QUANTILES, "Ask for fewer levels at once.")
+        return self.sampler.quantiles(shares)
 
     def mean_array(self) -> np.ndarray:
         """Means as an array (series, h)."""
@@ -91,18 +94,17 @@ class Forecast:
         draws = limits.whole_number("draws", draws)
         if joint:
             self._require_joint_paths()
-        if len(self.ids) * draws * self.h > limits.MOST_PATH_VALUES:
-            raise InputError(
-                f"{len(self.ids):,} series x {draws:,} draws x {self.h:,} steps is past the limit "
-                f"of {limits.MOST_PATH_VALUES:,} values. Take fewer draws, or fewer series at once."
-            )
+        self._check_draws(draws, limits.MOST_PATH_VALUES)
         return collected(self, draws, settled_seed(seed), joint)
 
     def each_series_paths(self, draws: int, seed: int | None) -> Iterator[np.ndarray]:
         """Each series' `paths` (draws, h) in turn, for a panel whose paths would not fit."""
         draws, seed = limits.whole_number("draws", draws), settled_seed(seed)
+        sizes = {"draws": draws, "steps": self.h}
+        limits.check_size(sizes, limits.MOST_VALUES_A_SERIES, "Take fewer draws.")
         for series in in_parts(len(self.ids), draws * self.h, is_separable(self.sampler)):
-            yield from self.take(series).paths(draws, seed)
+            # Copies, or the last series that was handed out would keep its whole part alive.
+            yield from map(np.copy, self.take(series).paths(draws, seed))
 
     def aggregate(self, by: Hashable | Sequence[Hashable] | None = None) -> "Forecast":
         """The forecast of the sums over each value of `by`, or else of the grand total.
@@ -119,6 +121,7 @@ class Forecast:
     @in_callers_kind
     def simulate(self, draws: int = 1000, seed: int | None = None) -> pd.DataFrame:
         """The joint paths as a frame of id, time, sample_id and the target."""
+        self._check_draws(limits.whole_number("draws", draws), limits.MOST_PATH_ROWS)
         paths = self.paths(draws, seed)
         series, sample, step = (axis.ravel() for axis in np.indices(paths.shape, np.int32))
         columns = self.panel.columns
@@ -138,20 +141,25 @@ class Forecast:
         levels: Iterable[float] = DECILES,
         draws: int = 1000,
         seed: int | None = 0,
+        *,
+        lead_time: Any = None,
     ) -> pd.DataFrame:
         """The mean and quantiles of each series' total over the horizon.
 
         `by="running"` gives the total up to each step. "hour", "day", "week", "month", "quarter"
         or "year" gives the total of the forecast steps in each such period.
+        `lead_time` adds up only the first steps: one number of them, or one for each series id.
         """
-        return questions.totals(self, by, checked_shares("Quantile levels", levels, 1), draws, seed)
+        shares, paths = checked_shares("Quantile levels", levels, 1), self.each_series_paths
+        return questions.totals(self.panel, self.h, paths(draws, seed), by, shares, lead_time)
 
     @in_callers_kind
     def peak(
         self, levels: Iterable[float] = DECILES, draws: int = 1000, seed: int | None = 0
     ) -> pd.DataFrame:
         """The likeliest time of each series' highest value, and that value's mean and quantiles."""
-        return questions.peaks(self, checked_shares("Quantile levels", levels, 1), draws, seed)
+        shares = checked_shares("Quantile levels", levels, 1)
+        return questions.peaks(self.panel, self.each_series_paths(draws, seed), shares)
 
     @in_callers_kind
     def crossing(self, threshold: Any, draws: int = 1000, seed: int | None = 0) -> pd.DataFrame:
@@ -159,7 +167,8 @@ class Forecast:
 
         `threshold` is a number to go above, one for each series id, or a `Threshold`.
         """
-        return self._frame(questions.crossing_chances(self, as_threshold(threshold), draws, seed))
+        paths, crossed = self.each_series_paths(draws, seed), as_threshold(threshold)
+        return self._frame(questions.crossing_chances(self.panel, paths, crossed, draws))
 
     def take(self, series: np.ndarray) -> "Forecast":
         """The forecast of the series at these positions."""
@@ -190,6 +199,10 @@ class Forecast:
         quantiles = chosen.quantile_array(band_levels(percents))
         return plots.plot_fans(chosen.panel, quantiles, percents, drawn, shown)
 
+    def _check_draws(self, draws: int, most: int) -> None:
+        sizes = {"series": len(self.ids), "draws": draws, "steps": self.h}
+        limits.check_size(sizes, most, "Take fewer draws, or fewer series at once.")
+
     def _require_joint_paths(self) -> None:
         if not self.has_joint_paths:
             raise InputError(
@@ -204,7 +217,7 @@ class Forecast:
     def _frame(self, values: dict[str, np.ndarray]) -> pd.DataFrame:
         columns = self.panel.columns
         keys = [(columns.id, self.ids.repeat(self.h)), (columns.time, self._times)]
-        return result_frame([*keys, *((name, array.ravel()) for name, array in values.items())])
+        return result_frame([*keys, *((name, one.reshape(-1)) for name, one in values.items())])
 
 
 def settled_seed(seed: int | None) -> int:

@@ -4,7 +4,7 @@ import zlib
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from functools import cached_property
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple, Protocol
 
 import numpy as np
 from numpy.random import Generator
@@ -17,12 +17,21 @@ from priorcast.distributions.samplers import CopulaSampler, Sampler, Steps
 from priorcast.distributions.shared_draw import series_generator
 from priorcast.distributions.shared_shocks import Exposure, SharedShocks
 
-if TYPE_CHECKING:
-    from priorcast.results.forecast import Forecast
-
 VALUES_A_BLOCK = 2_000_000
-VALUES_HELD = 200_000_000  # where drawing some series means drawing them all
+VALUES_A_PIECE = 16_000_000  # of one series, past which its draws are made in pieces
+SHOCKS_A_DRAW = 60  # the values that a draw takes besides its steps
+VALUES_HELD = 150_000_000  # where drawing some series means drawing them all
 FEWEST_DRAWS, MOST_DRAWS = 200, 2000  # behind quantiles that are read from paths
+
+
+class Drawable(Protocol):
+    """What it takes to draw paths: the distribution, and the histories that tie the series."""
+
+    @property
+    def panel(self) -> Panel: ...
+
+    @property
+    def sampler(self) -> Sampler: ...
 
 
 class Block(NamedTuple):
@@ -100,12 +109,24 @@ def knots_of(values: np.ndarray) -> np.ndarray:
     return np.asarray(low + places % 1 * (ordered[..., np.ceil(places).astype(int)] - low))
 
 
-def blocks(forecast: "Forecast", draws: int, seed: int, joint: bool = True) -> Iterator[Block]:
+def blocks(forecast: Drawable, draws: int, seed: int, joint: bool = True) -> Iterator[Block]:
     """Every draw of every series, once each."""
     sampler, panel = forecast.sampler, forecast.panel
     if joint and isinstance(sampler, DrawnSampler):
         yield from sampler.blocks(draws, seed)
         return
+    # The pieces depend on the horizon alone, so a series' paths do not depend on the others.
+    size = VALUES_A_PIECE // (sampler.h + SHOCKS_A_DRAW)
+    for k, first in enumerate(range(0, draws, size)):
+        count = min(size, draws - first)
+        for series, values in _drawn(panel, sampler, count, seed + (k << 192), joint):
+            yield Block(series, slice(first, first + count), values)
+
+
+def _drawn(
+    panel: Panel, sampler: Sampler, draws: int, seed: int, joint: bool
+) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    """The positions of a few series, and their values (series, h, draws), until all are drawn."""
     origins = panel.ticks(np.zeros(1, int))[:, 0]
     order, size = np.argsort(origins, kind="stable"), max(VALUES_A_BLOCK // (draws * sampler.h), 1)
     shocks, periods = SharedShocks(seed, int(origins[order[0]]), draws), _periods(panel)
@@ -123,12 +144,12 @@ def blocks(forecast: "Forecast", draws: int, seed: int, joint: bool = True) -> I
             rises = zlib.crc32((history[1:] > history[:-1]).tobytes())
             rng = series_generator(seed, (str(name), rises))
             values[place] = sampler.draw(i, rng, draws, joint, exposure)
-        yield Block(series, slice(None), values)
+        yield series, values
 
 
-def collected(forecast: "Forecast", draws: int, seed: int, joint: bool = True) -> np.ndarray:
+def collected(forecast: Drawable, draws: int, seed: int, joint: bool = True) -> np.ndarray:
     """(S, draws, h)"""
-    paths = np.empty((len(forecast.ids), draws, forecast.h))
+    paths = np.empty((len(forecast.panel), draws, forecast.sampler.h))
     for block in blocks(forecast, draws, seed, joint):
         for i, values in zip(block.series.tolist(), block.values, strict=True):
             paths[i, block.draws] = values.T

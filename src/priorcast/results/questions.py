@@ -1,7 +1,7 @@
 """Questions about a whole path: its total, its peak, and when it crosses a threshold."""
 
 from collections.abc import Hashable, Iterator
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -9,32 +9,33 @@ import pandas as pd
 from priorcast.data.panel import Panel
 from priorcast.errors import InputError
 from priorcast.frames.result_frames import result_frame
+from priorcast.results.per_series import lead_times
 from priorcast.results.thresholds import Threshold
 
-if TYPE_CHECKING:
-    from priorcast.results.forecast import Forecast
-
 PERIODS = {"hour": "h", "day": "D", "week": "W", "month": "M", "quarter": "Q", "year": "Y"}
+Paths = Iterator[np.ndarray]  # each series' (draws, h) in turn
 
 
 def totals(
-    forecast: "Forecast", by: str | None, levels: np.ndarray, draws: int, seed: int | None
+    panel: Panel, h: int, paths: Paths, by: str | None, levels: np.ndarray, lead_time: Any
 ) -> pd.DataFrame:
-    paths = forecast.each_series_paths(draws, seed)
     if by is None:
-        summaries = [_summary(drawn.sum(1, keepdims=True), levels) for drawn in paths]
-        return _frame(forecast.panel, 1, {}, summaries, levels)
+        steps = lead_times(lead_time, panel.ids, h)
+        sums = (drawn[:, :own].sum(1) for own, drawn in zip(steps, paths, strict=True))
+        summaries = [_summary(one[:, None], levels) for one in sums]
+        return _frame(panel, 1, {} if lead_time is None else {"steps": steps}, summaries, levels)
+    if lead_time is not None:
+        raise InputError(f"lead_time gives one total for each series, so leave out by={by!r}.")
     if by == "running":
         summaries = [_summary(drawn.cumsum(1), levels) for drawn in paths]
-        times = forecast.panel.grid.to_times(forecast.panel.ticks(np.arange(1, forecast.h + 1)))
-        keys = {forecast.panel.columns.time: times}
-        return _frame(forecast.panel, forecast.h, keys, summaries, levels)
-    return _totals_by_period(forecast, by, levels, paths)
+        times = panel.grid.to_times(panel.ticks(np.arange(1, h + 1)))
+        return _frame(panel, h, {panel.columns.time: times}, summaries, levels)
+    return _totals_by_period(panel, h, paths, by, levels)
 
 
-def peaks(forecast: "Forecast", levels: np.ndarray, draws: int, seed: int | None) -> pd.DataFrame:
-    panel, summaries, leads = forecast.panel, [], []
-    for drawn in forecast.each_series_paths(draws, seed):
+def peaks(panel: Panel, paths: Paths, levels: np.ndarray) -> pd.DataFrame:
+    summaries, leads = [], []
+    for drawn in paths:
         highest = drawn.max(1, keepdims=True)
         summaries.append(_summary(highest, levels))
         at_peak = drawn == highest  # tied steps share a path's vote
@@ -44,19 +45,17 @@ def peaks(forecast: "Forecast", levels: np.ndarray, draws: int, seed: int | None
 
 
 def crossing_chances(
-    forecast: "Forecast", threshold: Threshold, draws: int, seed: int | None
+    panel: Panel, paths: Paths, threshold: Threshold, draws: int
 ) -> dict[str, np.ndarray]:
     """The chances (series, h) of crossing first at each step, and of having crossed by it."""
-    levels = threshold.levels(forecast.ids)
-    paths = forecast.each_series_paths(draws, seed)
+    levels = threshold.levels(panel.ids)
     crossed = [threshold.crossed(p, level).sum(0) for p, level in zip(paths, levels, strict=True)]
     return {"first": np.diff(crossed, prepend=0) / draws, "by_then": np.array(crossed) / draws}
 
 
 def _totals_by_period(
-    forecast: "Forecast", by: str, levels: np.ndarray, paths: Iterator[np.ndarray]
+    panel: Panel, h: int, paths: Paths, by: str, levels: np.ndarray
 ) -> pd.DataFrame:
-    panel = forecast.panel
     if by not in PERIODS:
         raise InputError(f"by must be None, 'running' or one of {list(PERIODS)}; got {by!r}.")
     if panel.grid.cadence.step_seconds == 0:
@@ -66,7 +65,7 @@ def _totals_by_period(
             f"A {by} is shorter than a step of {panel.grid.name}. Use a longer period."
         )
     # A step on either side tells whether the first and the last period are covered in full.
-    steps = panel.origins[:, None] + np.arange(forecast.h + 2)
+    steps = panel.origins[:, None] + np.arange(h + 2)
     periods = panel.grid.local_times(panel.anchors[:, None], steps).to_period(PERIODS[by])
     ordinals = periods.asi8.reshape(steps.shape)
     summaries, named, counts, complete = [], [], [], []

@@ -11,11 +11,11 @@ from numpy.random import Generator
 from priorcast.data.cycles import MONTH
 from priorcast.data.panel import Panel
 from priorcast.data.support import running_totals
-from priorcast.distributions.marginals import KNOT_LEVELS
 from priorcast.distributions.samplers import CopulaSampler, Sampler, Steps
 from priorcast.distributions.shared_shocks import Exposure
 from priorcast.results.forecast import Forecast
 from priorcast.results.model import Advance
+from priorcast.results.paths import knots_of
 
 DRAWS = 2000  # behind the quantiles of a total
 Backend = TypeVar("Backend")
@@ -35,8 +35,7 @@ def by_increments(
         )
         if not totals.any() or panel.bounds not in (None, (0.0, np.inf)):
             return predict(model, panel, h, advance)
-        increments = np.diff(panel.values, prepend=np.nan)
-        increments[panel.offsets[:-1]] = np.nan
+        increments = increments_of(panel)
         totals &= np.add.reduceat(~np.isnan(increments), panel.offsets[:-1]) >= 6
         values = np.where(totals.repeat(panel.lengths), increments, panel.values)
         forecast = predict(model, replace(panel, values=values), h, advance)
@@ -46,6 +45,13 @@ def by_increments(
         return replace(forecast, panel=panel, sampler=sampler)
 
     return with_totals
+
+
+def increments_of(panel: Panel) -> np.ndarray:
+    """(rows,) what each value adds to the one before it."""
+    increments = np.diff(panel.values, prepend=np.nan)
+    increments[panel.offsets[:-1]] = np.nan
+    return increments
 
 
 @dataclass(frozen=True)
@@ -101,9 +107,9 @@ class RunningTotalSampler:
     @cached_property
     def _marginals(self) -> CopulaSampler:
         totals = self._totals
-        steps, places = Steps.blank(len(totals), self.h, 0), (KNOT_LEVELS * DRAWS).astype(int)
+        steps = Steps.blank(len(totals), self.h, 0)
         for knots, series in zip(steps.knots, totals, strict=True):
-            knots[:] = np.sort(self.draw(series, np.random.default_rng(0), DRAWS, True))[:, places]
+            knots[:] = knots_of(self.draw(series, np.random.default_rng(0), DRAWS, True))
         return CopulaSampler(
             steps, self.starts[totals], np.full(len(totals), np.inf), self.whole[totals]
         )

@@ -61,12 +61,13 @@ class SumSampler(DrawnSampler):
         for part in paths.in_parts(count, self.h * draws, True):
             needed = np.unique(self.members[part].indices)
             members = sparse.csc_array(self.members[part][:, needed])
-            sums = np.zeros((len(part), self.h * draws))
-            for series, _, values in paths.blocks(self.parts.take(needed), draws, seed):
+            sums = np.zeros((len(part), self.h, draws))
+            for series, chosen, values in paths.blocks(self.parts.take(needed), draws, seed):
                 own = sparse.csr_array(members[:, series])
                 touched = np.flatnonzero(np.diff(own.indptr))
-                sums[touched] += own[touched] @ values.reshape(len(values), -1)
-            yield Block(part, slice(None), sums.reshape(len(part), self.h, draws))
+                added = own[touched] @ values.reshape(len(values), -1)
+                sums[touched, :, chosen] += added.reshape(len(touched), self.h, -1)
+            yield Block(part, slice(None), sums)
 
     def knots(self) -> np.ndarray:
         count = self.members.shape[0]

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from priorcast.errors import InputError, quoted
+from priorcast.results.per_series import numbers_by_id
 
 
 @dataclass(frozen=True)
@@ -26,20 +26,7 @@ class Threshold:
 
     def levels(self, ids: pd.Index) -> np.ndarray:
         """The level of each series."""
-        given: Any = self.level
-        if isinstance(given, Mapping | pd.Series):
-            if absent := [name for name in ids if name not in given]:
-                raise InputError(f"threshold has no level for series {quoted(absent[0])}.")
-            values = [given[name] for name in ids]
-        else:
-            values = [given] * len(ids)
-        for name, value in zip(ids, values, strict=True):
-            if not (pd.api.types.is_number(value) and np.isfinite(float(value))):
-                raise InputError(
-                    f"The threshold of series {quoted(name)} must be a finite number; "
-                    f"got {value!r}."
-                )
-        return np.array(values, float)
+        return numbers_by_id(self.level, ids, "threshold", "level")
 
     def crossed(self, paths: np.ndarray, level: float) -> np.ndarray:
         """Whether each of `paths` (..., h) has crossed `level` by each step."""
