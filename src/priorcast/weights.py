@@ -46,8 +46,8 @@ class Architecture:
 
     def build(self, stored: Stored, source: str) -> Any:
         try:
-            # On the meta device nothing is initialised, so the caller's generator is left alone.
-            with torch.device("meta"):
+            # Not on the meta device, whose first use imports torch's compiler for over a second.
+            with torch.random.fork_rng(devices=[]), torch.device("cpu"):
                 network = self.network(self.size(**stored.details["network"]))
             tensors = {
                 name: torch.zeros(tensor.shape, dtype=torch.float32)
@@ -59,7 +59,7 @@ class Architecture:
             network.load_state_dict(tensors | self.migrated(stored.tensors), assign=True)
         except (RuntimeError, KeyError, TypeError) as error:
             raise InputError(f"The tensors in {source} do not fit its network.") from error
-        return network.requires_grad_(False)
+        return network.requires_grad_(False).eval()
 
     def migrated(self, tensors: dict[str, Any]) -> dict[str, Any]:
         for old, new in self.renamed.items():

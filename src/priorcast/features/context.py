@@ -14,6 +14,9 @@ SHORTEST_MEMORY = 2048
 LONGEST_MEMORY = 32768
 REMEMBERED_CYCLES = 8
 
+# Factors (h,) on the horizon, by what brings them: "events", "year", or a covariate's place.
+Causes = dict[str | int, np.ndarray]
+
 
 class Context(NamedTuple):
     history: np.ndarray  # starts and ends with an observed value
@@ -58,6 +61,7 @@ class Timeline(NamedTuple):
     covariates: tuple[Covariate, ...]
     values: np.ndarray  # (steps, covariates), NaN where missing or not known ahead
     known: Known | None = None
+    causes: Causes | None = None  # of `known`, for explanations
 
 
 @lru_cache(maxsize=64)

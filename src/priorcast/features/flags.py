@@ -38,9 +38,9 @@ def tidied(
 
 def rare_events(
     covariates: tuple[Covariate, ...], table: np.ndarray, length: int, reach: float
-) -> tuple[list[Event], list[int]]:
-    """The events in known covariates that are seldom on, and the places of the other known ones."""
-    events, others = [], []
+) -> tuple[dict[int, list[Event]], list[int]]:
+    """The events of each known covariate that is seldom on, and the places of the other known."""
+    events, others = {}, []
     for k, (name, known, categories) in enumerate(covariates):
         if not known or name == COLUMN:
             continue
@@ -61,7 +61,8 @@ def rare_events(
             on = sum(event.steps.searchsorted(length) for event in found)
             found = found if on <= MOST_SHARE * length and len(levels) <= MOST_LEVELS else []
             found.sort(key=lambda event: event.steps[0])  # codes may depend on other series
-        events += found
+        if found:
+            events[k] = found
         if not found or (categories is not None and len(levels) > len(found) + 1):
             others.append(k)
     return events, others

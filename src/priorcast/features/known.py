@@ -4,13 +4,14 @@ They are estimated from the whole history and taken out of it, and later put bac
 """
 
 import math
+from itertools import chain
 
 import numpy as np
 
 from priorcast.data.cycles import DAY, WEEK
 from priorcast.features.amounts import Amounts, Pace, pole_of
 from priorcast.features.calendar_events import NO_CALENDAR, Calendar, read_calendar
-from priorcast.features.context import Known, Record, memory
+from priorcast.features.context import Causes, Known, Record, memory
 from priorcast.features.covariate_columns import numeric_views, standardised
 from priorcast.features.events import Event, EventFit
 from priorcast.features.extrapolation import beyond_range
@@ -22,7 +23,7 @@ MOST_COLUMNS = 16
 FEWEST_UNITS = 56  # days or weeks, to look for events in
 
 
-def without_known(record: Record, table: np.ndarray) -> tuple[np.ndarray, Known | None]:
+def without_known(record: Record, table: np.ndarray) -> tuple[np.ndarray, Known | None, Causes]:
     """The values without those effects, and the effects. `table` runs on to the horizon."""
     values, (step_seconds, periods) = record.values, record.cadence
     length, steps = len(values), len(table)
@@ -32,9 +33,9 @@ def without_known(record: Record, table: np.ndarray) -> tuple[np.ndarray, Known 
     if record.month is not None and record.floor == 0:
         leap = leap_februaries(values, record.month - length + 1, steps)
     if not (dated or record.covariates or len(leap)):
-        return values, None
+        return values, None, {}
     if math.isnan(pole := pole_of(values, record.floor)):
-        return values, None
+        return values, None, {}
     pole, pace = 0.0 if len(leap) else pole, Pace.of(step_seconds, periods, length)
     flags, others = rare_events(record.covariates, table, length, pace.reach)
     columns = _columns(record, table, others)
@@ -43,7 +44,9 @@ def without_known(record: Record, table: np.ndarray) -> tuple[np.ndarray, Known 
     cycle = leap if len(leap) else calendar.year if len(calendar.year) else np.ones(steps)
     amounts = amounts._replace(values=amounts.values / cycle[:length])
 
-    factor, variance, expected = _event_factors(amounts, steps, flags, calendar)
+    factor, variance, expected, causes = _event_factors(amounts, steps, flags, calendar)
+    cause = "year" if len(calendar.year) else "events"  # a leap day is one
+    causes[cause] = causes.get(cause, 1.0) * cycle[length:]
     amounts = amounts._replace(values=_without_events(amounts.values, expected, factor))
     if len(columns):
         onward, unsure = beyond_range(amounts, columns[:, length:], memory(periods))
@@ -51,8 +54,9 @@ def without_known(record: Record, table: np.ndarray) -> tuple[np.ndarray, Known 
         factor[length:] *= onward
     factor *= cycle
     if not (factor != 1).any() and not variance.any():
-        return values, None
-    return _like(values, amounts.values + pole, factor), Known(pole, factor, cycle * variance**0.5)
+        return values, None, {}
+    known = Known(pole, factor, cycle * variance**0.5)
+    return _like(values, amounts.values + pole, factor), known, causes
 
 
 def _columns(record: Record, table: np.ndarray, places: list[int]) -> np.ndarray:
@@ -65,24 +69,31 @@ def _columns(record: Record, table: np.ndarray, places: list[int]) -> np.ndarray
 
 
 def _event_factors(
-    amounts: Amounts, steps: int, flags: list[Event], calendar: Calendar
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The events' factor and its variance at each step, and the history's baseline.
+    amounts: Amounts, steps: int, flags: dict[int, list[Event]], calendar: Calendar
+) -> tuple[np.ndarray, np.ndarray, np.ndarray, Causes]:
+    """The events' factor and its variance at each step, the history's baseline, and the causes.
 
     A user's flags come first, then named holidays, and found rules explain only what is left.
     """
-    events, skipped = [*flags, *calendar.holidays, *calendar.found], np.zeros(steps, bool)
+    events = [*chain(*flags.values()), *calendar.holidays, *calendar.found]
     if not events:
-        return np.ones(steps), np.zeros(steps), amounts.values
+        return np.ones(steps), np.zeros(steps), amounts.values, {}
+    skipped = np.zeros(steps, bool)
     for event in events:
         skipped[event.steps] |= event.stands_out
     fit = EventFit(amounts.baseline(skipped), amounts.pace, steps, calendar.slots)
-    for event in flags:
-        fit.add(event)
-    fit.add_alike(calendar.holidays)
-    for event in calendar.found:
-        fit.add(event)
-    return fit.factor, fit.variance, fit.baseline.expected
+    ahead = fit.factor[len(amounts.values) :]
+    causes: Causes = {}
+    before = ahead.copy()
+    in_turn: list[tuple[str | int, list[Event]]] = [*flags.items(), ("events", calendar.found)]
+    for cause, own in in_turn:
+        if cause == "events":
+            fit.add_alike(calendar.holidays)
+        for event in own:
+            fit.add(event)
+        causes[cause] = np.divide(ahead, before, out=np.ones(len(ahead)), where=before > 0)
+        before = ahead.copy()
+    return fit.factor, fit.variance, fit.baseline.expected, causes
 
 
 def _without_events(amounts: np.ndarray, expected: np.ndarray, factor: np.ndarray) -> np.ndarray:

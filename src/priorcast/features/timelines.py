@@ -33,7 +33,7 @@ def timeline_of(record: Record, periods: tuple[float, ...] | None) -> Timeline:
     if record.covariates:
         covariates = tidied(record.covariates, table, ~np.isnan(record.values))
         record = record._replace(covariates=covariates)
-    values, known = without_known(record, table)
+    values, known, causes = without_known(record, table)
     has_years = record.floor == 0 and step_seconds >= DAY and len(calendar) > 0
     year, week = (
         (calendar[-1], round(calendar[0]) if len(calendar) > 1 else 1) if has_years else (0.0, 1)
@@ -48,7 +48,8 @@ def timeline_of(record: Record, periods: tuple[float, ...] | None) -> Timeline:
         known = Known(
             known.pole, known.factor[-h - delay :].copy(), known.spread[-h - delay :].copy()
         )
-    return Timeline(context, delay, h, weekdays, record.covariates, table[first:].copy(), known)
+    table = table[first:].copy()
+    return Timeline(context, delay, h, weekdays, record.covariates, table, known, causes)
 
 
 @compiled

@@ -12,7 +12,7 @@ import numpy as np
 import torch
 
 from priorcast.data.cycles import DAY
-from priorcast.features.covariate_columns import Design, tamed
+from priorcast.features.covariate_columns import CovariateColumn, Design, tamed
 from priorcast.features.decomposition import Decomposition
 from priorcast.features.smoothing import typical_size
 from priorcast.features.warp import compress_spikes
@@ -44,22 +44,41 @@ class Coefficients(NamedTuple):
     freedom: float  # how many coefficients it has in effect
 
 
-def effects_of(design: Design) -> Effects:
-    timeline, fitted, columns, signal = design
+class FirstFit(NamedTuple):
+    """Each covariate and its bends, without interactions or delays."""
+
+    fitted: Decomposition
+    columns: list[CovariateColumn]  # the strongest first
+    inputs: np.ndarray  # (columns, steps)
+    rich: int  # how many of them have bends
+    target: np.ndarray  # (history,) filtered
+    own: terms.Terms
+    own_filtered: np.ndarray
+    first: Coefficients
+
+
+def first_fit(design: Design) -> FirstFit:
+    _, fitted, columns, _ = design
     fitted = fitted._replace(values=fitted.values.copy())
     compress_spikes(fitted.warp, fitted.values)  # as the deep tower will see them
-    context, length, steps = timeline.context, len(fitted.values), len(timeline.values)
+    length = len(fitted.values)
     columns = sorted(columns, key=lambda column: -column.signal)[:MOST_COLUMNS]
     inputs = tamed(np.stack([column.values for column in columns]))
     rich = min(len(inputs), MOST_RICH_COLUMNS, 2 + length // 60)
     target = _filtered(np.nan_to_num(fitted.values)[:, None].astype(np.float32), fitted)[:, 0]
     target[np.isnan(fitted.values)] = np.nan
-    ages = np.arange(length, dtype=np.float32)[::-1] / length
-
     own = terms.own_terms(inputs, rich, length)
     own_filtered = _filtered(own.values, fitted)
+    first = _fit(own_filtered, own, target, target, FIRST_WHITENING, 1 / (1 + _ages(length)))
+    return FirstFit(fitted, columns, inputs, rich, target, own, own_filtered, first)
+
+
+def effects_of(design: Design) -> Effects:
+    timeline, _, _, signal = design
+    fitted, columns, inputs, rich, target, own, own_filtered, first = first_fit(design)
+    context, length, steps = timeline.context, len(fitted.values), len(timeline.values)
+    ages = _ages(length)
     recency = 1 / (1 + ages)
-    first = _fit(own_filtered, own, target, target, FIRST_WHITENING, recency)
     simple = _product(own.values, first.coefficients)
 
     day = DAY / context.step_seconds if 0 < context.step_seconds <= DAY else 0.0
@@ -108,6 +127,10 @@ def effects_of(design: Design) -> Effects:
     curves -= curves[:, :length].mean(1, keepdims=True)
     places = sizes[main, None] * inputs[main]
     return Effects(curves, np.stack([unsettled, unknown]), places, np.array(facts))
+
+
+def _ages(length: int) -> np.ndarray:
+    return np.arange(length, dtype=np.float32)[::-1] / length
 
 
 def _fit(

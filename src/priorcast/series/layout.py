@@ -8,7 +8,8 @@ import numpy as np
 def _channels(names: str) -> Any:
     """A record of named channels. "name:3" stands for three."""
     fields = (name.partition(":") for name in names.split())
-    return np.dtype([(name, "f4", (int(size),) if size else ()) for name, _, size in fields])
+    described = [(name, "f4", (int(size),) if size else ()) for name, _, size in fields]
+    return np.dtype((np.record, described))  # so that plain Python, too, takes `row.name`
 
 
 RECENT_STEPS = 192  # shown step by step
