@@ -5,7 +5,7 @@ Shapes: S series, d draws, h steps.
 
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, cast
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
@@ -20,7 +20,6 @@ from priorcast.frames.result_frames import result_frame
 from priorcast.results import questions
 from priorcast.results.forecast import (
     DECILES,
-    Forecast,
     band_levels,
     checked_percents,
     checked_shares,
@@ -61,7 +60,7 @@ class Effect:
         """The draws of the effect as an array (series, draws, h), joint over steps and series."""
         return np.asarray(self.changed - self.baseline)
 
-    def each_series_paths(self, *_: object) -> Iterator[np.ndarray]:
+    def each_series_paths(self) -> Iterator[np.ndarray]:
         """Each series' `paths` (draws, h) in turn, with 0 at a step whose outcome is unknown."""
         for changed, baseline in zip(self.changed, self.baseline, strict=True):
             yield np.nan_to_num(changed - baseline)
@@ -97,8 +96,8 @@ class Effect:
         `by="running"` gives the total up to each step. "hour", "day", "week", "month", "quarter"
         or "year" gives the total of the steps in each such period.
         """
-        draws = self.baseline.shape[1]
-        return questions.totals(cast(Forecast, self), by, _checked_levels(levels), draws, None)
+        shares = _checked_levels(levels)
+        return questions.totals(self.panel, self.h, self.each_series_paths(), by, shares, None)
 
     @in_callers_kind
     def relative(self, levels: Iterable[float] = DECILES) -> pd.DataFrame:
