@@ -15,6 +15,7 @@ from priorcast.clusters.engines import engine_name
 from priorcast.clusters.forecasts import forecast_on_cluster
 from priorcast.data.holiday_calendar import with_holidays
 from priorcast.data.panel import Columns, Panel
+from priorcast.frames.absent import Absent, checked_absent
 from priorcast.frames.failures import Failures, OnError, with_failures, without_failed
 from priorcast.frames.groups import Groups, checked_groups
 from priorcast.frames.kinds import Frame, kind_of
@@ -36,6 +37,7 @@ def forecast(
     freq: Any = None,
     *,
     groups: Groups = None,
+    absent: Absent = None,
     holidays: str | None = None,
     season_length: Any = None,
     bounds: tuple[float | None, float | None] | None = None,
@@ -59,6 +61,10 @@ def forecast(
         groups: Declares the series related, by the levels between them and their total, such as
             `[["state"], ["state", "store"]]`; `[]` for the total alone. They then learn from their
             groups, and add up. A series that is only in `future` is a launch.
+        absent: What a time with no row means: "zero", up to the last time of all series, or
+            "missing". By default it is missing, but data that looks like sales without their
+            zeros is refused. Unless it is "missing", hours and days that never have a value are
+            closed, and forecast as zero.
         holidays: A country such as "DE", or a region such as "DE-BY", whose public holidays
             become a known covariate.
         season_length: Up to three periods, in steps; 1 for none. By default they are found.
@@ -70,7 +76,9 @@ def forecast(
         progress: Whether long work shows a bar in a terminal.
     """
     columns, levels = Columns(id_col, time_col, target_col), checked_groups(groups)
-    data = DataOptions(columns, freq, holidays, season_length, bounds, on_error, levels)
+    data = DataOptions(
+        columns, freq, holidays, season_length, bounds, on_error, levels, checked_absent(absent)
+    )
     local = partial(_forecast, h=checked_horizon(h), model=resolve_model(model))
     if engine_name(df):
         return cast(Forecast, forecast_on_cluster(local, df, future, data))
@@ -108,6 +116,7 @@ def backtest(
     freq: Any = None,
     *,
     groups: Groups = None,
+    absent: Absent = None,
     cutoffs: Any = None,
     gap: int = 0,
     max_history: int | None = None,
@@ -155,7 +164,9 @@ def backtest(
     The other arguments are those of `forecast`.
     """
     columns, levels = Columns(id_col, time_col, target_col), checked_groups(groups)
-    data = DataOptions(columns, freq, holidays, season_length, bounds, on_error, levels)
+    data = DataOptions(
+        columns, freq, holidays, season_length, bounds, on_error, levels, checked_absent(absent)
+    )
     options = BacktestOptions(
         h, n_windows, step_size, models, known, cutoffs, gap, max_history, min_history,
         issued, joint, threshold, draws, seed, progress,
@@ -171,6 +182,7 @@ def time_table(
     future: Frame | None = None,
     freq: Any = None,
     *,
+    absent: Absent = None,
     holidays: str | None = None,
     season_length: Any = None,
     id_col: Hashable = "unique_id",
@@ -183,6 +195,7 @@ def time_table(
     filled. A column that one series' table lacks is missing in that series' rows.
     """
     h = checked_horizon(h)
-    panel = to_panel(df, Columns(id_col, time_col, target_col), freq, (), None, season_length)
+    columns = Columns(id_col, time_col, target_col)
+    panel = to_panel(df, columns, freq, season_length=season_length, absent=absent)
     panel = with_holidays(with_future(panel, future, h), holidays)
     return kind_of(df, panel.columns).convert(pd.concat(table_frames(panel, h), ignore_index=True))

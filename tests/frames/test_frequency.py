@@ -138,7 +138,6 @@ def test_too_few_points_ask_for_freq(following, times):
         (pd.date_range("2024", periods=3, freq="ns"), None, "finer than a microsecond"),
         (pd.period_range("2024", periods=3, freq="M"), "MS", "periods' own"),
         ([1, 2, 3], "D", "positive integer"),
-        ([20240130, 20240131, 20240201, 20240202], None, "dates as integers"),
     ],
 )
 def test_an_unusable_frequency_is_explained(following, times, freq, cause):

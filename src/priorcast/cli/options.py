@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
     from priorcast.frames.failures import Failures
 
-PASSED_ON = ("freq", "season_length", "bounds", "holidays", "on_error")
+PASSED_ON = ("freq", "absent", "season_length", "bounds", "holidays", "on_error")
 
 
 def whole(least: int = 1, most: int | None = None) -> Callable[[str], int]:
@@ -78,6 +78,11 @@ def add_data_options(parser: ArgumentParser) -> None:
 
     add = parser.add_argument_group("series").add_argument
     add("--freq", help="a pandas frequency such as h, D, B, W, MS or QE (default: inferred)")
+    add(
+        "--absent",
+        choices=("zero", "missing"),
+        help="what a time with no row means (default: missing, unless it looks like no sale)",
+    )
     add(
         "--season-length",
         type=float,

@@ -12,11 +12,11 @@ from priorcast.backtesting.evaluation import By, Evaluation, marginal_scores
 from priorcast.backtesting.experiment import Experiment, NothingToScore, warn_of_skipped
 from priorcast.backtesting.origins import Extent, Origins, extent_of
 from priorcast.backtesting.run import BacktestOptions, run_backtest
-from priorcast.clusters.job import Job, local_only, run_job
+from priorcast.clusters.job import Job, local_only, run_job, shared_options
 from priorcast.clusters.parts import Parts
 from priorcast.errors import InputError
 from priorcast.frames.kinds import Frame
-from priorcast.frames.panels import DataOptions, to_panel
+from priorcast.frames.panels import DataOptions
 
 FEW_SERIES = "Select some series, collect them into pandas, and backtest those."
 SHARED_KEYS = ("model", "paths", "level", "cutoff", "step")  # of the rows that several parts add to
@@ -96,10 +96,10 @@ def backtest_on_cluster(df: Frame, data: DataOptions, options: BacktestOptions) 
     if options.issued is not None:
         raise InputError(f"issued is not supported on a cluster. {FEW_SERIES}")
     parts, columns = Parts(df, [], data), data.columns
-    local = parts.local_options(data)
+    local = shared_options(parts, data)
 
     def measure(history: pd.DataFrame, _: Any) -> tuple[None, Extent]:
-        return None, extent_of(to_panel(history, columns, local.freq, groups=local.groups))
+        return None, extent_of(local.panel(history))
 
     def work(history: pd.DataFrame, _: Any) -> tuple[Evaluation | None, Note]:
         try:

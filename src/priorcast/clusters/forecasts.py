@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from priorcast.clusters.job import Job, local_only, run_job
+from priorcast.clusters.job import Job, local_only, run_job, shared_options
 from priorcast.clusters.parts import Parts
 from priorcast.data.panel import Level
 from priorcast.distributions.samplers import Steps
@@ -100,7 +100,7 @@ def forecast_on_cluster(
     weights = future.weights.tolist() if isinstance(future, Scenarios) else None
     futures = [] if future is None else future.futures if weights else [future]
     parts, columns = Parts(df, futures, data), data.columns
-    local = parts.local_options(data)
+    local = shared_options(parts, data)
     keys = (*columns, *columns_of(data.groups))
     plans = any({*parts.engine.schema(one).names} - {*keys} for one in parts.inputs[1:])
 

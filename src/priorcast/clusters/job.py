@@ -11,6 +11,7 @@ import pyarrow as pa
 from priorcast.clusters.engines import Engine, pickled
 from priorcast.clusters.parts import Parts
 from priorcast.errors import InputError, quoted
+from priorcast.frames.absent import last_tick
 from priorcast.frames.failures import (
     EverySeriesFailed,
     Failures,
@@ -19,6 +20,7 @@ from priorcast.frames.failures import (
     without_failed,
 )
 from priorcast.frames.kinds import Frame, FrameKind, kind_of, to_pandas
+from priorcast.frames.panels import DataOptions, to_panel
 from priorcast.runtime.parallel import on_one_core
 
 RESULTS = pa.schema({"note": pa.binary(), "result": pa.binary()})
@@ -98,6 +100,18 @@ def run_job(parts: Parts, work: Work, on_error: OnError) -> Job:
     return Job(
         engine, engine.select(done, "result"), [n for n, _ in worked], failures, worked[0][1]
     )
+
+
+def shared_options(parts: Parts, data: DataOptions) -> DataOptions:
+    """The options for each part, with all that depends on the other parts settled."""
+    local = parts.local_options(data)
+    if data.absent != "zero":
+        return local
+
+    def measure(history: pd.DataFrame, _: Any) -> tuple[None, int]:
+        return None, last_tick(to_panel(history, local.columns, local.freq, absent="missing"))
+
+    return local._replace(end=max(run_job(parts, measure, data.on_error).notes))
 
 
 def local_only(name: str, advice: str) -> Callable[..., NoReturn]:

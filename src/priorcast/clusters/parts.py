@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -15,10 +16,11 @@ from priorcast.data.panel import Columns, Level
 from priorcast.data.timegrid import TimeGrid
 from priorcast.errors import InputError
 from priorcast.frames.dates import ISO_DATE
-from priorcast.frames.failures import OnError, with_failures
+from priorcast.frames.failures import with_failures
 from priorcast.frames.groups import columns_of, read_label
 from priorcast.frames.kinds import Frame
 from priorcast.frames.panels import DataOptions, to_panel, with_main_columns
+from priorcast.frames.spellings import without_spelling
 
 ROWS_A_PART = 250_000  # seconds of work, and paths that fit a worker's memory
 PARTS_A_SLOT = 2  # at least, so that uneven parts still keep the workers busy
@@ -36,14 +38,16 @@ class Reader:
     together: Level | None = None
 
     def hashes(self, table: pa.Table, names: Level) -> np.ndarray:
-        """Of each row's values: the same in every process, and for every width of integer."""
+        """Of each row's values: the same in every process, for every width of integer, and
+        for ids that differ only in spelling, which must meet to be noticed.
+        """
         hashes = np.zeros(len(table), np.uint64)
         for name in names:
             if table[name].null_count:
                 what = "series id" if name == self.columns.id else "group"
                 raise InputError(f"Column {name!r} has a row with no {what}.")
             codes, distinct = pd.factorize(table[name].to_pandas(), use_na_sentinel=False)
-            own = pd.util.hash_array(np.asarray(distinct.astype(str), object))
+            own = pd.util.hash_array(without_spelling(distinct))
             hashes = 31 * hashes + own[codes]
         return hashes
 
@@ -117,7 +121,7 @@ class Parts:
 
     def local_options(self, data: DataOptions) -> DataOptions:
         """For a part: all share one frequency, and `run_job` deals with bad series."""
-        freq = self._inferred_grid(data.on_error) if data.freq is None else data.freq
+        freq = self._inferred_grid(data) if data.freq is None else data.freq
         return data._replace(freq=freq, on_error="raise", groups=self._groups)
 
     def _refuse_moves(self, names: Level) -> None:
@@ -132,7 +136,7 @@ class Parts:
         for name in names:
             read_label(rows[name], ids, codes)
 
-    def _inferred_grid(self, on_error: OnError) -> TimeGrid:
+    def _inferred_grid(self, data: DataOptions) -> TimeGrid:
         """From the series whose ids hash lowest, which no partitioning of the frame changes."""
         reader, columns = self.reader, self.reader.columns
         limit = 2.0**64 * ROWS_FOR_FREQUENCY / self._rows
@@ -145,7 +149,8 @@ class Parts:
 
         collected = pa.concat_tables(self.engine.gather(self._history, sampled))
         sample = reader.checked(pa.concat_tables(sampled(collected)))
-        return with_failures(lambda df: to_panel(df, columns), sample, columns.id, on_error)[0].grid
+        build = partial(to_panel, columns=columns, absent=data.absent)
+        return with_failures(build, sample, columns.id, data.on_error)[0].grid
 
     def _checked(self, frame: Frame, label: str, needed: list[Any]) -> Frame:
         if engine_name(frame) is None:

@@ -58,6 +58,7 @@ class Panel:
     # have nothing to do with each other. Related series end together.
     groups: tuple[Level, ...] | None = None
     launches: tuple[int, ...] = ()  # the last series have no history, and start after these steps
+    may_close: bool = False  # whether hours and days that never have a value are closed
 
     def __len__(self) -> int:
         return len(self.ids)

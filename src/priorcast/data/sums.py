@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from priorcast.data.closures import closed_rows
 from priorcast.data.panel import Covariate, Panel
 from priorcast.runtime.compiled import compiled
 
@@ -26,10 +27,13 @@ def like_for_like(panel: Panel, members: sparse.csr_array, ids: pd.Index) -> Pan
     """The sums as a model should read them, with their series' mean covariates.
 
     A series that starts late or has a gap would look like a jump in its group. Where it is
-    missing, it is taken to have had its usual share.
+    missing, it is taken to have had its usual share, and where it is closed, none.
     """
     sums, (lower, _, whole) = _laid_out(panel, members, ids), panel.support()
-    values = _filled(panel.values, panel.offsets, *_rows(members), sums.offsets, lower >= 0)
+    layout, closed = (panel.offsets, *_rows(members), sums.offsets), closed_rows(panel)
+    values = _filled(np.where(closed, 0.0, panel.values), *layout, lower >= 0)
+    if closed.any():  # a group is closed when all its series are
+        values[np.isnan(_added(panel.values, *layout))] = np.nan
     counts = (members @ ~whole == 0).repeat(sums.lengths)
     sums = replace(sums, values=np.where(counts, np.rint(values), values), holidays=panel.holidays)
     return _with_mean_covariates(sums, panel, members)
@@ -40,7 +44,8 @@ def guessed_shares(panel: Panel, members: sparse.csr_array) -> np.ndarray:
 
     Guesses for several series partly cancel, so their shares add in squares.
     """
-    recent = panel.last_steps(panel.values, min(RECENT_STEPS, int(panel.lengths.max())))
+    values = np.where(closed_rows(panel), 0.0, panel.values)
+    recent = panel.last_steps(values, min(RECENT_STEPS, int(panel.lengths.max())))
     sizes = mean_sizes(panel)
     guessed = sizes * np.isnan(recent).mean(1)
     return np.asarray(np.sqrt(members @ guessed**2) / (members @ sizes))

@@ -8,7 +8,8 @@ import numpy as np
 import pandas as pd
 from pandas.tseries import offsets
 
-from priorcast.data.cycles import DAY, NO_CALENDAR, WEEK, Cadence, cadence_of
+from priorcast.data.cycles import DAY, NO_CALENDAR, WEEK, YEAR, Cadence, cadence_of
+from priorcast.data.step_calendars import FiscalSteps, StepCalendar, years_around
 from priorcast.errors import InputError
 
 MICROSECONDS = 1_000_000
@@ -16,6 +17,7 @@ DAY_TICKS = int(DAY) * MICROSECONDS
 LAST_TICK = 253_402_300_799 * MICROSECONDS  # the end of the year 9999
 # From this moment, days modulo 365.25 give the day of the year, leap years included.
 LEAP_CYCLE_START = pd.Timestamp("2000-02-29 06:00").value // 1000
+FRIDAY_AND_SATURDAY = (1, 2)  # in days since 1970; fiscal weeks end on them
 
 MONTHS_IN = {
     offsets.MonthBegin: 1,
@@ -38,7 +40,7 @@ class TimeGrid:
     23- and 25-hour days lose and double nothing.
     """
 
-    freq: pd.DateOffset | int
+    freq: pd.DateOffset | int | StepCalendar
     dtype: Any
 
     @property
@@ -47,6 +49,8 @@ class TimeGrid:
 
     @cached_property
     def cadence(self) -> Cadence:
+        if isinstance(self.freq, StepCalendar):
+            return self.freq.cadence
         return NO_CALENDAR if isinstance(self.freq, int) else _cadence_of(self.freq)
 
     @property
@@ -54,6 +58,8 @@ class TimeGrid:
         """Whether a step's timestamp marks its end, as in month ends and weeks to Sunday."""
         if isinstance(self.freq, int) or isinstance(self.dtype, pd.PeriodDtype):
             return False
+        if isinstance(self.freq, FiscalSteps):
+            return self.freq.start % 7 in FRIDAY_AND_SATURDAY
         to_sunday = isinstance(self.freq, offsets.Week) and self.freq.weekday == 6
         return to_sunday or type(self.freq).__name__.endswith("End")
 
@@ -61,7 +67,7 @@ class TimeGrid:
         if isinstance(times, pd.PeriodIndex):
             return np.asarray(times.asi8)
         if isinstance(times, pd.DatetimeIndex):
-            on_the_wall = times.tz is not None and self._is_local
+            on_the_wall = times.tz is not None and self.is_local
             return microseconds(times.tz_localize(None) if on_the_wall else times)
         return np.asarray(times, np.int64)
 
@@ -79,14 +85,14 @@ class TimeGrid:
         times = pd.DatetimeIndex(ticks.astype("datetime64[us]").astype(f"datetime64[{unit}]"))
         if self._zone is None:
             return times
-        if self._is_local:
+        if self.is_local:
             summer = np.ones(len(times), bool)
             return times.tz_localize(self._zone, ambiguous=summer, nonexistent="shift_forward")
         return times.tz_localize("UTC").tz_convert(self._zone)
 
     def anchors_of(self, ticks: np.ndarray, starts: np.ndarray, ends: np.ndarray) -> np.ndarray:
         """For each series, whose rows run from `starts` to `ends`, a tick that fixes its grid."""
-        if not self._months:
+        if not self.months:
             return np.asarray(ticks[starts])
         # A series on the 30th that starts in February must not be anchored to the 28th.
         firsts = ticks[np.stack([starts, np.minimum(starts + 1, ends)])]
@@ -95,20 +101,20 @@ class TimeGrid:
 
     def steps_between(self, anchors: np.ndarray, ticks: np.ndarray) -> np.ndarray:
         """Whole steps from each anchor to its tick. `advance` tells whether the tick is on one."""
-        if self._stride:
-            return np.asarray((ticks - anchors) // self._stride)
-        if self._months:
-            return np.asarray((_month_of(ticks) - _month_of(anchors)) // self._months)
+        if self.stride:
+            return np.asarray((ticks - anchors) // self.stride)
+        if self.months:
+            return np.asarray((_month_of(ticks) - _month_of(anchors)) // self.months)
         table = self._table(np.concatenate([anchors.ravel(), ticks.ravel()]), 0, 0)
         return np.asarray((self._look_up(table, ticks) - self._look_up(table, anchors)) // self._n)
 
     def advance(self, anchors: np.ndarray, steps: np.ndarray) -> np.ndarray:
         """The ticks `steps` away from the anchors."""
-        if self._stride:
-            return np.asarray(anchors + steps * self._stride)
-        if self._months:
+        if self.stride:
+            return np.asarray(anchors + steps * self.stride)
+        if self.months:
             start = _month_of(anchors)
-            months = start + steps * self._months
+            months = start + steps * self.months
             day, time_of_day = np.divmod(anchors - _month_start(start), DAY_TICKS)
             if isinstance(self.freq, offsets.MonthEnd | offsets.QuarterEnd | offsets.YearEnd):
                 day = np.full_like(day, 30)
@@ -127,23 +133,27 @@ class TimeGrid:
             return times.to_timestamp()
         return times.tz_localize(None)
 
-    def days(self, anchor: int, origin: int, first: int, last: int) -> np.ndarray:
-        """The local day since 1970, from `first` to `last` steps after step `origin`."""
+    def local_ticks(self, anchor: int, origin: int, first: int, last: int) -> np.ndarray:
+        """Microseconds on the local clock, from `first` to `last` steps after step `origin`."""
         steps = np.arange(origin + first, origin + last + 1)
-        if self._stride and self._zone is None and not isinstance(self.dtype, pd.PeriodDtype):
-            return np.asarray((anchor + steps * self._stride) // DAY_TICKS)
-        return np.asarray(microseconds(self.local_times(np.array([anchor]), steps)) // DAY_TICKS)
+        if self.stride and self._zone is None and not isinstance(self.dtype, pd.PeriodDtype):
+            return np.asarray(anchor + steps * self.stride)
+        return microseconds(self.local_times(np.array([anchor]), steps))
+
+    def days(self, anchor: int, origin: int, first: int, last: int) -> np.ndarray:
+        """The local day since 1970, over the same span."""
+        return np.asarray(self.local_ticks(anchor, origin, first, last) // DAY_TICKS)
 
     def clock(self, anchor: int, origin: int, first: int, last: int) -> np.ndarray:
         """Local time in steps, over the same span; just its start if it runs evenly."""
         first, last = origin + first, origin + last
-        if self.cadence.step_seconds == DAY and self._stride == DAY_TICKS:
+        if self.cadence.step_seconds == DAY and self.stride == DAY_TICKS:
             midnight = anchor - anchor % DAY_TICKS
             return np.array([(midnight - LEAP_CYCLE_START) / DAY_TICKS + first])
-        if self._zone is None or self._is_local:
+        if self._zone is None or self.is_local:
             return np.zeros(1)
         local = self.local_times(np.array(anchor), np.arange(first, last + 1)).as_unit("us").asi8
-        return np.asarray(np.rint((local - local[0]) / self._stride))
+        return np.asarray(np.rint((local - local[0]) / self.stride))
 
     def check_reach(self, anchors: np.ndarray, steps: np.ndarray | int) -> None:
         """Refuse steps from the anchors that no timestamp can hold."""
@@ -157,15 +167,16 @@ class TimeGrid:
         return getattr(self.dtype, "tz", None)
 
     @cached_property
-    def _is_local(self) -> bool:
+    def is_local(self) -> bool:
+        """Whether steps are days or longer, and so count on the local clock."""
         return isinstance(self.freq, offsets.Day) or not isinstance(self.freq, offsets.Tick)
 
     @cached_property
     def _n(self) -> int:
-        return self.freq if isinstance(self.freq, int) else int(self.freq.n)
+        return self.freq if isinstance(self.freq, int) else int(getattr(self.freq, "n", 1))
 
     @cached_property
-    def _stride(self) -> int:
+    def stride(self) -> int:
         """Ticks a step, or 0 where steps differ in length."""
         if isinstance(self.freq, int) or isinstance(self.dtype, pd.PeriodDtype):
             return self._n
@@ -175,7 +186,8 @@ class TimeGrid:
         return int(self.freq.nanos) // 1000 if isinstance(self.freq, offsets.Tick) else 0
 
     @cached_property
-    def _months(self) -> int:
+    def months(self) -> int:
+        """Months a step, or 0 where steps are not whole months."""
         return MONTHS_IN.get(type(self.freq), 0) * self._n
 
     @cached_property
@@ -184,8 +196,12 @@ class TimeGrid:
         return 1 if isinstance(self.freq, offsets.BusinessHour) else DAY_TICKS
 
     def _table(self, ticks: np.ndarray, back: int, ahead: int) -> np.ndarray:
-        """Every base step around `ticks`, for offsets that only pandas can enumerate."""
+        """Every base step around `ticks`, for steps that must be listed."""
         assert not isinstance(self.freq, int)
+        if isinstance(self.freq, StepCalendar):
+            a_year = YEAR / self.cadence.step_seconds
+            years = years_around(ticks // DAY_TICKS, int(-back / a_year), int(ahead / a_year))
+            return self.freq.days(years) * DAY_TICKS
         base = self.freq.base
         first, last = (
             pd.Timestamp(np.datetime64(int(tick - tick % self._resolution), "us"))
@@ -204,7 +220,7 @@ class TimeGrid:
 def microseconds(times: pd.DatetimeIndex) -> np.ndarray:
     """Since 1970; in UTC if the times have a zone."""
     if times.unit == "ns":
-        return np.asarray(times.asi8 // 1000)
+        return np.asarray((times.asi8 + 500) // 1000)
     return np.asarray(times.asi8 * {"s": MICROSECONDS, "ms": 1000, "us": 1}[times.unit])
 
 

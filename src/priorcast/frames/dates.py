@@ -50,15 +50,6 @@ def parse_dates(column: pd.Series, order: str | None = None, zone: str | None = 
     return pd.Index(_parse_distinct(text, order, zone, column.name)[codes], name=column.name)
 
 
-def spell_dates(integers: np.ndarray) -> bool:
-    """Whether all these integers read as days, like 20240131, or all as months, like 202401."""
-    least, most = integers.min(), integers.max()
-    if not (1800_01 <= least <= most <= 2200_12 or 1800_01_01 <= least <= most <= 2200_12_31):
-        return False
-    days = np.unique(integers if least > 2200_12 else integers.astype(np.int64) * 100 + 1)
-    return not pd.to_datetime(days.astype(str), format="%Y%m%d", errors="coerce").hasnans
-
-
 def _parse_distinct(
     text: pd.Series, order: str | None, zone: str | None, name: Hashable
 ) -> pd.DatetimeIndex:

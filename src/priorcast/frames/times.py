@@ -7,6 +7,8 @@ from priorcast.data.panel import Panel
 from priorcast.errors import InputError, quoted
 from priorcast.frames.dates import parse_dates
 from priorcast.frames.failures import refuse
+from priorcast.frames.frequency import as_dated
+from priorcast.frames.snapping import snapped
 
 
 def series_times(column: pd.Series, ids: pd.Index, codes: np.ndarray) -> pd.Index:
@@ -49,13 +51,37 @@ def as_times(column: pd.Series) -> pd.Index:
     )
 
 
+def like_history(times: pd.Index, panel: Panel) -> pd.Index:
+    """Numbers such as 202401 as months or weeks, whichever the panel's steps are."""
+    return as_dated(times, panel.grid) if panel.grid.dtype.kind == "M" else times
+
+
+def on_grid(column: pd.Series, panel: Panel, codes: np.ndarray) -> np.ndarray:
+    """`as_ticks`, with times that miss a step of their series a little moved onto it.
+
+    `codes` gives each row's position in the panel.
+    """
+    grid, ticks, anchors = panel.grid, as_ticks(column, panel), panel.anchors[codes]
+    strays = grid.advance(anchors, grid.steps_between(anchors, ticks)) != ticks
+    if not strays.any():
+        return ticks
+    order, ticks = np.lexsort((ticks, codes)), ticks.copy()
+    edges = np.searchsorted(codes[order], np.arange(len(panel) + 1))
+    for series in np.unique(codes[strays]):
+        rows = order[edges[series] : edges[series + 1]]
+        moved = snapped(grid, ticks[rows], int(panel.anchors[series]))
+        if np.diff(moved).all():  # or they are finer than the steps
+            ticks[rows] = moved
+    return ticks
+
+
 def as_ticks(column: pd.Series, panel: Panel) -> np.ndarray:
     """Moments on the panel's clock. Those with no time zone are taken to be in the data's."""
     like = panel.times(0, np.zeros(1, int))
     wrong = f"{column.name} must hold times like the data's, such as {quoted(like[0])}"
     if column.hasnans:
         raise InputError(f"{wrong}; one is missing.")
-    times, zone = as_times(column), getattr(like, "tz", None)
+    times, zone = like_history(as_times(column), panel), getattr(like, "tz", None)
     if (times.dtype.kind == "i") != (like.dtype.kind == "i"):
         raise InputError(f"{wrong}; got {quoted(column.iloc[0])}.")
     if isinstance(times, pd.PeriodIndex):

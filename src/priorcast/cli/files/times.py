@@ -9,7 +9,8 @@ import pandas as pd
 from priorcast.cli.files.numbers import is_text
 from priorcast.cli.files.reading import Source, folded
 from priorcast.errors import InputError, quoted
-from priorcast.frames.dates import parse_dates, spell_dates
+from priorcast.frames.dates import parse_dates
+from priorcast.frames.numbered_dates import numbered_dates
 
 SERIAL_ZERO = pd.Timestamp("1899-12-30")
 SERIALS = (18_264, 73_051)  # 1950 to 2100
@@ -56,7 +57,8 @@ def _from_numbers(column: pd.Series, file: str) -> pd.Series:
     if not whole:
         return column
     column = column.astype(np.int64)
-    return column.astype(str) if spell_dates(column.to_numpy()) else column
+    dates = numbered_dates(column.to_numpy(), column.name)
+    return column if dates is None else pd.Series(dates, column.index)
 
 
 def _in_zone(column: pd.Series, ids: pd.Series | None, zone: str, file: str) -> pd.Series:
