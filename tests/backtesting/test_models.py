@@ -7,7 +7,8 @@ import pandas as pd
 import pytest
 from scipy.stats import norm
 
-from priorcast import InputError, SkippedWindowsWarning, backtest
+from priorcast import InputError, backtest
+from priorcast.backtesting import FallbackWarning
 
 
 class Marginals:
@@ -39,28 +40,46 @@ def test_a_model_with_no_paths_is_scored_on_independent_ones_only(walks, random_
     assert sampled == pytest.approx(exact, rel=0.03)
 
 
-def test_a_window_that_one_model_fails_on_is_left_out_for_all(walks):
+def test_a_model_that_fails_on_a_short_history_falls_back_and_costs_the_others_nothing(walks):
     class Picky(Marginals):
         def forecast_quantiles(self, window, levels):
             if len(window.y) < 25:
                 raise ValueError("too few points")
             return super().forecast_quantiles(window, levels)
 
-    with pytest.warns(SkippedWindowsWarning, match=r"Picky failed \(ValueError: too few points\)"):
-        result = backtest(walks((40, 30)), 4, 2, models=["seasonal_naive", Picky()])
-    assert result.skipped["unique_id"].tolist() == ["b"]
-    assert result.forecasts["model"].value_counts().tolist() == [12, 12]
+    data = walks((40, 30))
+    with pytest.warns(FallbackWarning, match="Picky failed on 1 of 4 windows.*too few points"):
+        result = backtest(data, 4, 2, models=["seasonal_naive", Picky()], joint=True, draws=20)
+    assert result.skipped.empty
+    assert result.fallbacks.to_numpy().tolist() == [
+        ["Picky", "b", pd.Timestamp("2024-01-22"), "ValueError: too few points"]
+    ]
+    alone = backtest(data, 4, 2, models="seasonal_naive").scores()
+    pd.testing.assert_frame_equal(result.scores()[:1], alone)
+    assert result.scores("series")["fallback"].tolist() == [0, 0, 0, 0.5]
+    naive, picky = result.scores(["series", "origin"])["crps"][[2, 6]]
+    assert naive == picky
+    assert result.joint_scores().query("model == 'Picky'")["paths"].tolist() == ["independent"]
 
 
-def test_paths_that_fail_later_are_left_out_for_all(walks, random_walk):
+def test_paths_that_fail_later_fall_back_too(walks, random_walk):
     class NoPathsForB(Marginals, random_walk):
         def forecast_paths(self, window, draws, rng):
             return super().forecast_paths(window, draws, rng) * (np.nan if window.id == "b" else 1)
 
     result = backtest(walks(), 4, 2, models=["seasonal_naive", NoPathsForB()], draws=20)
-    with pytest.warns(SkippedWindowsWarning, match="2 of 4 windows.*paths are not finite"):
-        scores = result.joint_scores("series")
-    assert (scores["energy"].isna() == (scores["unique_id"] == "b")).all()
+    with pytest.warns(FallbackWarning, match="2 of 4 windows.*paths are not finite"):
+        assert result.joint_scores("series")["energy"].notna().all()
+
+
+def test_paths_that_some_windows_lack_are_independent_there(walks, random_walk):
+    class NoneForB(Marginals, random_walk):
+        def forecast_paths(self, window, draws, rng):
+            return None if window.id == "b" else super().forecast_paths(window, draws, rng)
+
+    scores = backtest(walks(), 4, 2, models=NoneForB(), draws=20).joint_scores("series")
+    joint, independent = scores["total_crps"].to_numpy().reshape(2, 2)
+    assert (joint == independent).tolist() == [False, True]
 
 
 def test_a_model_that_always_fails_is_an_error_with_its_cause(walks):
@@ -68,7 +87,9 @@ def test_a_model_that_always_fails_is_an_error_with_its_cause(walks):
         def forecast_quantiles(self, window, levels):
             return super().forecast_quantiles(window, levels).T
 
-    with pytest.raises(InputError, match=r"No window.*Sideways failed.*shape \(17, 4\)") as caught:
+    with pytest.raises(
+        InputError, match=r"Sideways failed on every window.*shape \(17, 4\)"
+    ) as caught:
         backtest(walks(), 4, models=[Sideways()])
     assert caught.value.__cause__.__traceback__ is not None
 
@@ -148,3 +169,50 @@ def test_the_built_in_baseline_is_statsforecasts_seasonal_naive(walks, peers):
     np.testing.assert_allclose(ours, theirs, rtol=1e-6)
     ours, theirs = result.joint_scores().query("paths == 'joint'")["total_crps"]
     assert ours == pytest.approx(theirs, rel=0.05)
+
+
+def test_point_models_get_point_scores_and_no_others(walks, peers):
+    class Last:
+        def forecast_mean(self, window):
+            return np.full(window.h, window.y[-1])
+
+    models = ["seasonal_naive", "CrostonClassic", "MFLES", Last(), "Naive"]
+    result = backtest(walks(), 4, 2, models=models, draws=20)
+    scores = result.scores().set_index("model")
+    points = ["mase", "bias", "rmse", "fallback"]
+    assert scores[points].notna().all(axis=None)
+    assert scores.iloc[1:4].drop(columns=points).isna().all(axis=None)
+    np.testing.assert_allclose(scores.loc["Last", points], scores.loc["Naive", points])
+    assert {*result.joint_scores()["model"], *result.orders()["model"]} == {models[0], "Naive"}
+    skill = result.skill("CrostonClassic", "rmse").set_index("model")["skill"]
+    assert skill["Last"] == pytest.approx(1 - scores["rmse"]["Last"] / scores["rmse"].iloc[1])
+    with pytest.raises(InputError, match=r"CrostonClassic gives only points.*score='rmse'"):
+        result.skill("CrostonClassic")
+    with pytest.raises(InputError, match="only points, so they have no orders"):
+        backtest(walks(), 4, 2, models=Last()).orders()
+
+
+@pytest.mark.parametrize(("form", "season"), [("AAN", 1), ("ANA", 26)])
+def test_ets_totals_are_as_good_as_its_own_forecast(peers, form, season):
+    steps, rng = np.arange(130), np.random.default_rng(0)
+    shape = 2 * steps if season == 1 else 20 * np.sin(2 * np.pi * steps / season)
+    data = pd.DataFrame({"ds": steps, "y": 100 + shape + rng.normal(size=130)})
+    model = peers.AutoETS(season, form, damped=False)
+    result = backtest(data, 10, 1, models=model, service_level=0.5)
+    assert result.orders()["order"][0] == pytest.approx(result.forecasts["mean"].sum(), rel=0.003)
+    assert result.joint_scores()["paths"].tolist() == ["joint", "independent"]
+
+
+def test_a_simulation_gets_the_models_own_marginals_or_is_not_used(walks, peers):
+    class Astray(peers.Naive):
+        def simulate(self, *args, **kwargs):
+            return 3 * super().simulate(*args, **kwargs)
+
+    class Zeros(peers.Naive):
+        def simulate(self, *args, **kwargs):
+            return 0 * super().simulate(*args, **kwargs)
+
+    models = {"right": peers.Naive(), "astray": Astray(), "zeros": Zeros()}
+    scores = backtest(walks(), 4, 2, models=models).joint_scores().query("paths == 'joint'")
+    assert scores["model"].tolist() == ["right", "astray"]
+    assert scores["total_crps"].nunique() == 1

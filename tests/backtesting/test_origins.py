@@ -22,7 +22,7 @@ def test_origins_count_back_from_the_end_of_each_series(walks):
     assert cutoffs_of(result, "a") == days(32, 34, 36)
     assert cutoffs_of(result, "b") == days(22, 24, 26)
     deciles = [f"0.{k}" for k in range(1, 10)]
-    assert list(result.forecasts) == ["model", "unique_id", "cutoff", "ds", "y", *deciles]
+    assert list(result.forecasts) == ["model", "unique_id", "cutoff", "ds", "y", "mean", *deciles]
     joined = result.forecasts.merge(data, on=["unique_id", "ds"])
     assert len(joined) == 24 and (joined["y_x"] == joined["y_y"]).all()
 

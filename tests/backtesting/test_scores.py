@@ -44,6 +44,9 @@ def test_marginal_scores_follow_their_definitions(walks):
         "coverage": rows["y"].between(rows["0.1"], rows["0.9"]).mean(),
         "width": np.mean((rows["0.9"] - rows["0.1"]) / scale),
         "pit": norm.cdf(rows["y"], rows["0.5"], (rows["0.9"] - rows["0.5"]) / norm.ppf(0.9)).mean(),
+        "bias": rows["mean"].sum() / rows["y"].sum() - 1,
+        "rmse": np.sqrt(np.mean((rows["mean"] - rows["y"]) ** 2)),
+        "fallback": 0,
     }
     assert len(rows) == 15
     assert result.scores().iloc[0, 1:].to_dict() == pytest.approx(expected)

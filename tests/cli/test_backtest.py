@@ -102,3 +102,16 @@ def test_weights_from_a_later_release_ask_for_an_upgrade(sales, run, backend):
     *_, tensors, details = read_tensors(shipped, form)
     write_tensors(Path("later"), form._replace(version=form.version + 1), tensors, details)
     assert "Upgrade priorcast" in run("sales.csv --h 4 --weights later").error
+
+
+def test_a_planner_gets_quantiles_orders_and_skill_against_a_point_model(sales, run):
+    pytest.importorskip("statsforecast")
+    table = run(
+        "sales.csv --h 4 --n-windows 2 --models seasonal_naive --baseline CrostonSBA --draws 40 "
+        "--quantiles 0.85 --forecasts f.csv --service-level 0.6 0.9 --lead-time 3 --orders o.csv"
+    ).table
+    options = {"service_level": [0.6, 0.9], "lead_time": 3, "draws": 40}
+    result = backtest(sales, 4, 2, models="seasonal_naive", **options)
+    pd.testing.assert_frame_equal(pd.read_csv("o.csv"), result.orders(), check_dtype=False)
+    assert list(pd.read_csv("f.csv"))[-2:] == ["mean", "0.85"]
+    assert float(table["skill"][0]) == pytest.approx(1 - table["rmse"][0] / table["rmse"][1])

@@ -2,6 +2,7 @@
 
 from priorcast.backtesting.custom_models import Window
 from priorcast.backtesting.experiment import SkippedWindowsWarning
+from priorcast.backtesting.fallbacks import FallbackWarning
 from priorcast.backtesting.result import Backtest
 
-__all__ = ["Backtest", "SkippedWindowsWarning", "Window"]
+__all__ = ["Backtest", "FallbackWarning", "SkippedWindowsWarning", "Window"]

@@ -1,9 +1,10 @@
 """Models from outside priorcast. They are given one `Window` at a time, and nothing else.
 
-Such a model has one or both of these methods:
+Such a model has one or more of these methods. With the last alone, it is a point model.
 
     forecast_quantiles(window, levels) -> array (h, levels)
     forecast_paths(window, draws, rng) -> array (draws, h)
+    forecast_mean(window) -> array (h,)
 """
 
 from collections.abc import Hashable, Iterator
@@ -16,7 +17,7 @@ import pandas as pd
 
 from priorcast.backtesting.predictions import Prediction
 from priorcast.data.panel import Panel
-from priorcast.distributions.marginals import KNOT_LEVELS
+from priorcast.distributions.marginals import KNOT_LEVELS, means
 from priorcast.distributions.shared_draw import series_generator
 from priorcast.errors import InputError
 from priorcast.results.model import Advance
@@ -50,43 +51,69 @@ class Window:
 
 
 def is_custom_model(model: Any) -> bool:
-    return hasattr(model, "forecast_paths") or hasattr(model, "forecast_quantiles")
+    return any(hasattr(model, f"forecast_{kind}") for kind in ("paths", "quantiles", "mean"))
 
 
 @dataclass(frozen=True)
 class CustomPredictor:
+    """Where `model` fails, `fallback` answers, so that all models are scored on all windows."""
+
     model: Any
+    fallback: Any
+
+    @property
+    def has_quantiles(self) -> bool:
+        return hasattr(self.model, "forecast_quantiles") or hasattr(self.model, "forecast_paths")
 
     def predict(
-        self, seen: Panel, h: int, draws: int, seeds: list[int], advance: Advance
-    ) -> Iterator[Prediction | Exception]:
+        self,
+        seen: Panel,
+        h: int,
+        levels: np.ndarray,
+        draws: int,
+        seeds: list[int],
+        advance: Advance,
+    ) -> Iterator[Prediction]:
         for position, seed in enumerate(seeds):
+            arguments = seen, position, levels, draws, seed
             try:
-                outcome: Prediction | Exception = self._predict(seen, position, draws, seed)
+                prediction = _predict(self.model, *arguments)
             except Exception as error:  # one short or odd series must not end a long backtest
-                outcome = error
+                prediction = _predict(self.fallback, *arguments)._replace(failure=error)
+                if not self.has_quantiles:
+                    prediction = prediction._replace(
+                        quantiles=np.nan * prediction.quantiles, paths=None
+                    )
             advance(1)
-            yield outcome
+            yield prediction
 
-    def _predict(self, seen: Panel, position: int, draws: int, seed: int) -> Prediction:
-        window = Window(seen, position)
 
-        def draw(count: int) -> np.ndarray | None:
-            paths = self.model.forecast_paths(window, count, series_generator(seed, window.id))
-            return None if paths is None else _checked("paths", paths, (count, window.h), seen)
+def _predict(
+    model: Any, seen: Panel, position: int, levels: np.ndarray, draws: int, seed: int
+) -> Prediction:
+    window = Window(seen, position)
 
-        if hasattr(self.model, "forecast_quantiles"):
-            quantiles = self.model.forecast_quantiles(window, KNOT_LEVELS.copy())
-        elif (sample := draw(DRAWS_FOR_QUANTILES)) is not None:
-            quantiles = np.quantile(sample, KNOT_LEVELS, axis=0).T
-        else:
+    def draw(count: int) -> np.ndarray | None:
+        paths = model.forecast_paths(window, count, series_generator(seed, window.id))
+        return None if paths is None else _checked("paths", paths, (count, window.h), seen)
+
+    rising, places = np.unique(levels, return_inverse=True)
+    quantiles = np.full((window.h, len(levels)), np.nan)
+    if hasattr(model, "forecast_quantiles"):
+        given = model.forecast_quantiles(window, rising)
+        quantiles = np.sort(_checked("quantiles", given, (window.h, len(rising)), seen))[:, places]
+        mean = means(quantiles[:, : len(KNOT_LEVELS)])
+    elif hasattr(model, "forecast_paths"):
+        if (sample := draw(DRAWS_FOR_QUANTILES)) is None:
             raise InputError("forecast_paths returned None, and there is no forecast_quantiles")
-        quantiles = np.sort(_checked("quantiles", quantiles, (window.h, len(KNOT_LEVELS)), seen))
-        has_paths = draws > 0 and hasattr(self.model, "forecast_paths")
-        return Prediction(quantiles, draw(draws) if has_paths else None)
+        quantiles, mean = np.quantile(sample, levels, axis=0).T, sample.mean(0)
+    if hasattr(model, "forecast_mean"):
+        mean = _checked("means", model.forecast_mean(window), (window.h,), seen)
+    has_paths = draws > 0 and hasattr(model, "forecast_paths")
+    return Prediction(quantiles, mean, draw(draws) if has_paths else None)
 
 
-def _checked(kind: str, values: Any, shape: tuple[int, int], seen: Panel) -> np.ndarray:
+def _checked(kind: str, values: Any, shape: tuple[int, ...], seen: Panel) -> np.ndarray:
     array = np.asarray(values, float)
     if array.shape != shape:
         raise InputError(f"its {kind} have the shape {array.shape}, not {shape}")

@@ -6,23 +6,25 @@ What lies after an origin goes to the scores, and what lies before it to the mod
 import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from pandas.util import hash_array
 
+from priorcast.backtesting.orders import SERVICE_LEVEL
 from priorcast.backtesting.origins import Origins
-from priorcast.backtesting.predictions import BackendPredictor, Prediction, Predictor
+from priorcast.backtesting.predictions import BackendPredictor, Prediction, Predictor, kept_levels
 from priorcast.data.cuts import cut_in_batches
 from priorcast.data.hierarchy import SERIES
 from priorcast.data.holiday_calendar import with_holidays
 from priorcast.data.panel import Panel
 from priorcast.distributions.scores import seasonal_scale
 from priorcast.errors import InputError, quoted
+from priorcast.results.forecast import DECILES
 from priorcast.results.model import Advance, is_independent
+from priorcast.results.per_series import lead_times
 from priorcast.results.thresholds import Threshold
-
-ModelFailures = dict[int, tuple[str, Exception]]  # by window: the model that failed, and how
 
 
 class SkippedWindowsWarning(UserWarning):
@@ -31,7 +33,7 @@ class SkippedWindowsWarning(UserWarning):
 
 class NothingToScore(InputError):
     def __init__(self, skipped: pd.DataFrame) -> None:
-        super().__init__(f"No window can be scored. {_first_reasons(skipped)}")
+        super().__init__(f"No window can be scored. {first_reasons(skipped)}")
         self.skipped = skipped
 
 
@@ -50,6 +52,13 @@ class Experiment:
     seed: int
     progress: bool
     issued: dict[int, np.ndarray] = field(default_factory=dict)  # as from `latest_issued`
+    quantiles: tuple[float, ...] = DECILES  # those that the table of forecasts shows
+    service_levels: tuple[float, ...] = (SERVICE_LEVEL,)
+    lead_time: Any = None  # as the user gave it
+
+    @property
+    def kept_levels(self) -> np.ndarray:
+        return kept_levels(self.quantiles)
 
     @property
     def reach(self) -> int:
@@ -86,6 +95,10 @@ class Experiment:
         """Each series' level to cross, if one was given."""
         return None if self.threshold is None else self.threshold.levels(self.panel.ids)
 
+    def lead_times(self) -> np.ndarray:
+        """The scored steps that each series' orders must cover."""
+        return lead_times(self.lead_time, self.panel.ids, self.h)
+
     def take(self, windows: np.ndarray) -> "Experiment":
         issued = {k: values[windows] for k, values in self.issued.items()}
         return replace(self, origins=self.origins.take(windows), issued=issued)
@@ -106,21 +119,17 @@ class Experiment:
 
     def predict(
         self, model: str, windows: np.ndarray, seen: Panel, draws: int, advance: Advance
-    ) -> Iterator[Prediction | Exception]:
+    ) -> Iterator[Prediction]:
         """The model's predictions for the scored steps of one batch."""
-        for outcome in self._predict(model, windows, seen, draws, advance):
-            if isinstance(outcome, Prediction) and self.gap:
-                quantiles, paths = outcome
-                paths = None if paths is None else paths[:, self.gap :]
-                outcome = Prediction(quantiles[self.gap :], paths)
-            yield outcome
+        return (one.after(self.gap) for one in self._predict(model, windows, seen, draws, advance))
 
     def _predict(
         self, model: str, windows: np.ndarray, seen: Panel, draws: int, advance: Advance
-    ) -> Iterator[Prediction | Exception]:
+    ) -> Iterator[Prediction]:
         # A seed for each origin, or all windows of a series would share their sampling error.
         seeds = [(self.seed << 32) + visible for visible in self.origins.visible[windows].tolist()]
-        return self.predictors[model].predict(seen, self.reach, draws, seeds, advance)
+        predictor = self.predictors[model]
+        return predictor.predict(seen, self.reach, self.kept_levels, draws, seeds, advance)
 
     def scale(self, history: np.ndarray) -> float:
         """The error of repeating the last season or, where that tells little, the last step."""
@@ -131,13 +140,8 @@ class Experiment:
         return by_season if telling else by_step
 
 
-def skipped_frame(
-    panel: Panel, origins: Origins, reasons: np.ndarray, failures: ModelFailures
-) -> pd.DataFrame:
-    """The windows with a reason or a failure. Refuses a backtest that has no others."""
-    reasons = reasons.copy()
-    for window, (model, error) in failures.items():
-        reasons[window] = f"{model} failed ({type(error).__name__}: {error})"
+def skipped_frame(panel: Panel, origins: Origins, reasons: np.ndarray) -> pd.DataFrame:
+    """The windows with a reason. Refuses a backtest that has no others."""
     windows = np.flatnonzero(reasons != "")
     cutoffs = origins.take(windows).cutoffs(panel) if len(windows) else windows
     frame = pd.DataFrame(
@@ -148,8 +152,7 @@ def skipped_frame(
         }
     )
     if len(windows) == len(origins):
-        cause = next((error for _, error in failures.values()), None)
-        raise NothingToScore(frame) from cause
+        raise NothingToScore(frame)
     return frame
 
 
@@ -157,12 +160,12 @@ def warn_of_skipped(skipped: pd.DataFrame, windows: int) -> None:
     if len(skipped):
         message = (
             f"{len(skipped):,} of {windows:,} windows are left out for every model. "
-            + _first_reasons(skipped)
+            + first_reasons(skipped)
         )
         warnings.warn(message, SkippedWindowsWarning, stacklevel=3)
 
 
-def _first_reasons(skipped: pd.DataFrame) -> str:
+def first_reasons(skipped: pd.DataFrame) -> str:
     examples = skipped.drop_duplicates("reason").head(3).itertuples(index=False, name=None)
     return " ".join(
         f"Series {quoted(series)} at {quoted(cutoff)}: {reason.rstrip('.')}."

@@ -9,7 +9,7 @@ from priorcast.backends import resolve_model
 from priorcast.backtesting.custom_models import CustomPredictor, is_custom_model
 from priorcast.backtesting.predictions import BackendPredictor, Predictor
 from priorcast.backtesting.seasonal_naive import SeasonalNaive
-from priorcast.backtesting.statsforecast_models import StatsForecastModel
+from priorcast.backtesting.statsforecast_models import from_statsforecast
 from priorcast.errors import InputError
 from priorcast.results.model import Model
 
@@ -32,9 +32,10 @@ def resolve_predictors(models: Any, season: int) -> dict[str, Predictor]:
 
 
 def _resolve(model: Any, season: int) -> tuple[str, Predictor]:
+    naive = SeasonalNaive(season)
     if isinstance(model, str):
-        if model == SeasonalNaive.name:
-            return model, CustomPredictor(SeasonalNaive(season))
+        if model == naive.name:
+            return model, CustomPredictor(naive, naive)
         if model[:1].isupper():
             return _resolve(_statsforecast_named(model, season), season)
         try:
@@ -45,14 +46,15 @@ def _resolve(model: Any, season: int) -> tuple[str, Predictor]:
     if isinstance(model, type):
         raise InputError(f"models holds the class {model.__name__}. Pass {model.__name__}(...).")
     if is_custom_model(model):
-        return str(getattr(model, "name", type(model).__name__)), CustomPredictor(model)
+        return str(getattr(model, "name", type(model).__name__)), CustomPredictor(model, naive)
     if any(base.__module__ == "statsforecast.models" for base in type(model).__mro__):
-        return str(model), CustomPredictor(StatsForecastModel(model))
+        return str(model), CustomPredictor(from_statsforecast(model), naive)
     if isinstance(model, Model):
         return model.name, BackendPredictor(model)
     raise InputError(
         f"{model!r} is not a model. Use a name such as 'auto', a StatsForecast model, or an "
-        "object with forecast_paths(window, draws, rng) or forecast_quantiles(window, levels)."
+        "object with forecast_paths(window, draws, rng), forecast_quantiles(window, levels) or "
+        "forecast_mean(window)."
     )
 
 

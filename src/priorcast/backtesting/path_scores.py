@@ -19,19 +19,17 @@ JOINT_SCORES = (
 
 
 def score_paths(
-    prediction: Prediction,
+    kinds: tuple[np.ndarray | None, np.ndarray],
     truth: np.ndarray,
     scale: float,
     threshold: Threshold,
     level: float,
-    draws: int,
-    rng: np.random.Generator,
 ) -> np.ndarray:
-    """Scores (PATH_KINDS, JOINT_SCORES) over the steps whose truth is known."""
+    """Scores (PATH_KINDS, JOINT_SCORES) of `both_kinds`, over the steps whose truth is known."""
     result = np.full((len(PATH_KINDS), len(JOINT_SCORES)), np.nan)
     known = ~np.isnan(truth)
     truth, steps = truth[known], np.count_nonzero(known)
-    for kind, paths in enumerate(both_kinds(prediction, draws, rng)):
+    for kind, paths in enumerate(kinds):
         if paths is None:
             continue
         paths = paths[:, known]
@@ -54,7 +52,7 @@ def both_kinds(
     prediction: Prediction, draws: int, rng: np.random.Generator
 ) -> tuple[np.ndarray | None, np.ndarray]:
     """The joint paths, if any, and independent ones with the same marginals: (draws, h) each."""
-    quantiles, paths = prediction
+    knots, paths = prediction.knots, prediction.paths
     if paths is None:
-        return None, marginals.values_at(quantiles, rng.standard_normal((len(quantiles), draws))).T
+        return None, marginals.values_at(knots, rng.standard_normal((len(knots), draws))).T
     return paths, rng.permuted(paths, axis=0)

@@ -15,7 +15,6 @@ from priorcast.data.cuts import with_own_codes
 from priorcast.data.hierarchy import SERIES, Hierarchy
 from priorcast.data.panel import Panel
 from priorcast.data.sums import like_for_like, summed
-from priorcast.distributions.marginals import KNOT_LEVELS
 from priorcast.related.model import with_groups
 from priorcast.results.model import Advance
 from priorcast.results.sums import sums_of
@@ -68,6 +67,12 @@ class RelatedExperiment(Experiment):
         own = self.begun.thresholds()
         return None if own is None else np.append(own, self.hierarchy.matrix @ own)
 
+    def lead_times(self) -> np.ndarray:
+        """A group's is the longest of its members'."""
+        own = self.begun.lead_times()
+        longest = self.hierarchy.matrix.multiply(own).max(axis=1).toarray().ravel()
+        return np.append(own, longest).astype(int)
+
     def batches(self) -> Iterator[tuple[np.ndarray, Panel, np.ndarray]]:
         """For each cutoff its series, and then its groups."""
         cutoffs = self.origins.cutoffs(self.panel)
@@ -84,7 +89,7 @@ class RelatedExperiment(Experiment):
 
     def _predict(
         self, model: str, windows: np.ndarray, seen: Panel, draws: int, advance: Advance
-    ) -> Iterator[Prediction | Exception]:
+    ) -> Iterator[Prediction]:
         predictor = self.predictors[model]
         if not isinstance(predictor, BackendPredictor):  # it forecasts each series and sum alone
             yield from super()._predict(model, windows, seen, draws, advance)
@@ -103,9 +108,10 @@ class RelatedExperiment(Experiment):
         drawn = (
             forecast.each_series_paths(draws, seed) if draws and forecast.has_joint_paths else None
         )
-        for quantiles in forecast.quantile_array(KNOT_LEVELS):
+        marginals = forecast.quantile_array(self.kept_levels), forecast.mean_array()
+        for quantiles, mean in zip(*marginals, strict=True):
             advance(1)
-            yield Prediction(quantiles, None if drawn is None else next(drawn))
+            yield Prediction(quantiles, mean, None if drawn is None else next(drawn))
 
     def _cut(self, cutoff: int) -> tuple[Panel, np.ndarray, np.ndarray]:
         """What was visible, its truths, and each series' position in both."""

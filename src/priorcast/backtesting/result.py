@@ -1,6 +1,6 @@
 """`Backtest`: the forecasts from past origins, and everything read from them."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from priorcast.backtesting.evaluation import By, Evaluation
+from priorcast.backtesting.evaluation import Evaluation
+from priorcast.backtesting.splits import By
 from priorcast.frames.kinds import Frame, FrameKind, in_callers_kind
 
 if TYPE_CHECKING:  # matplotlib is slow to load, so it waits for the first picture
@@ -24,6 +25,8 @@ class Backtest:
     Attributes:
         models: The models' names.
         skipped: The windows that are left out, for every model: id, cutoff and reason.
+        fallbacks: The windows on which a model failed, and is scored on the seasonal naive
+            forecast: model, id, cutoff and reason.
         failures: The series that `on_error="skip"` left out, by id, and why.
         experiment, outcomes: The windows and the raw arrays.
     """
@@ -33,6 +36,7 @@ class Backtest:
         self.experiment, self.outcomes = evaluation.experiment, evaluation.outcomes
         self.models, self.baseline = evaluation.models, evaluation.baseline
         self.skipped, self.failures = kind.convert(evaluation.skipped), evaluation.failures
+        self.fallbacks = kind.convert(evaluation.fallbacks)
 
     def __repr__(self) -> str:
         origins = self.experiment.origins
@@ -44,8 +48,13 @@ class Backtest:
     @cached_property
     @in_callers_kind
     def forecasts(self) -> pd.DataFrame:
-        """A frame of model, id, cutoff, time, the truth, and the deciles "0.1" to "0.9"."""
+        """A frame of model, id, cutoff, time, the truth, "mean", and quantiles such as "0.1"."""
         return self._evaluation.forecasts()
+
+    @in_callers_kind
+    def to_nixtla(self, level: Iterable[float] = (80, 95)) -> pd.DataFrame:
+        """The forecasts as StatsForecast's `cross_validation` lays them out, for utilsforecast."""
+        return self._evaluation.to_nixtla(level)
 
     def scores(self, by: By = (), level: float = 80) -> Frame:
         """Marginal scores. `coverage` and `width` are those of the central `level`% interval."""
@@ -54,6 +63,10 @@ class Backtest:
     def joint_scores(self, by: By = ()) -> Frame:
         """Scores of whole paths: once joint, once with the same marginals drawn independently."""
         return self._converted(self._evaluation.joint_scores(by))
+
+    def orders(self, by: By = ()) -> Frame:
+        """How orders at each `service_level` quantile of the lead time's total would have done."""
+        return self._converted(self._evaluation.orders(by))
 
     @in_callers_kind
     def cross_scores(self, by: By = ()) -> pd.DataFrame:

@@ -6,10 +6,12 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from priorcast.backtesting.evaluation import Evaluation, refuse_clashing_names
+from priorcast.backtesting.evaluation import Evaluation
 from priorcast.backtesting.experiment import Experiment, skipped_frame, warn_of_skipped
+from priorcast.backtesting.fallbacks import fallback_frame, report_fallbacks
 from priorcast.backtesting.issued import latest_issued
 from priorcast.backtesting.models import resolve_predictors
+from priorcast.backtesting.orders import ORDER_SCORES, SERVICE_LEVEL
 from priorcast.backtesting.origins import (
     Extent,
     extent_of,
@@ -19,13 +21,17 @@ from priorcast.backtesting.origins import (
     values_seen,
 )
 from priorcast.backtesting.outcomes import run_experiment
+from priorcast.backtesting.path_scores import JOINT_SCORES
 from priorcast.backtesting.related_experiment import RelatedExperiment
 from priorcast.backtesting.seasonal_naive import usual_season
+from priorcast.backtesting.step_scores import MARGINAL_SCORES, PARTS
+from priorcast.data.panel import Columns
 from priorcast.errors import InputError
 from priorcast.frames.failures import with_failures
 from priorcast.frames.kinds import Frame, to_pandas
 from priorcast.frames.panels import DataOptions
 from priorcast.limits import MOST_STEPS_AHEAD, checked_horizon, whole_number
+from priorcast.results.forecast import DECILES, checked_shares
 from priorcast.results.thresholds import as_threshold
 
 MOST_VALUES_A_WINDOW = 20_000_000  # draws x steps, the only paths held at any one time
@@ -49,6 +55,9 @@ class BacktestOptions(NamedTuple):
     draws: int
     seed: int
     progress: bool
+    quantiles: Any = DECILES
+    service_level: Any = None
+    lead_time: Any = None
 
 
 def run_backtest(
@@ -62,7 +71,9 @@ def run_backtest(
         max_history = whole_number("max_history", max_history, least=min_history)
     known = () if options.known is None else options.known
     known = list(known) if pd.api.types.is_list_like(known) else [known]
-    refuse_clashing_names(data.columns, data.groups is not None)
+    quantiles = _distinct_levels("quantiles", options.quantiles)
+    service = SERVICE_LEVEL if options.service_level is None else options.service_level
+    _refuse_clashing_names(data.columns, quantiles, data.groups is not None)
     panel, bad_series = with_failures(
         lambda frame: data.panel(frame, known), df, data.columns.id, data.on_error
     )
@@ -75,7 +86,7 @@ def run_backtest(
     else:
         raise InputError("Give either cutoffs or n_windows and step_size, not both.")
     reasons = reasons_to_skip(panel, origins, gap, h, max_history, min_history)
-    skipped_frame(panel, origins, reasons, {})  # refuses a backtest with nothing to score
+    skipped = skipped_frame(panel, origins, reasons)  # refuses a backtest with nothing to score
     usable, season = np.flatnonzero(reasons == ""), usual_season(panel)
     shown = usable
     if panel.groups is not None:  # whom a model sees must not depend on who has a truth
@@ -93,6 +104,9 @@ def run_backtest(
         draws=whole_number("draws", options.draws, least=2, most=MOST_VALUES_A_WINDOW // reach),
         seed=whole_number("seed", options.seed, least=0),
         progress=options.progress,
+        quantiles=quantiles,
+        service_levels=_distinct_levels("service_level", service),
+        lead_time=options.lead_time,
     )
     if options.issued is not None:
         rows = to_pandas(options.issued, "issued")
@@ -102,19 +116,35 @@ def run_backtest(
     if panel.groups is not None:
         experiment = RelatedExperiment.of(experiment, np.isin(shown, usable))
 
-    joint = options.joint or options.threshold is not None
+    need_paths = options.threshold, options.service_level, options.lead_time
+    joint = options.joint or any(one is not None for one in need_paths)
     outcomes, failures = run_experiment(experiment, joint)
-    windows = np.arange(len(experiment.origins))  # the series' come first, and then the groups'
-    failed = {usable[w]: failure for w, failure in failures.items() if w < len(usable)}
-    skipped = skipped_frame(panel, origins, reasons, failed)
+    of_series = np.arange(len(experiment.origins)) < len(usable)  # the groups' windows come last
+    failures = {key: error for key, error in failures.items() if of_series[key[1]]}
+    own = experiment.take(of_series)
+    fallbacks = fallback_frame(own, failures)
     if whole is None:
+        report_fallbacks(fallbacks, len(usable), next(iter(failures.values()), None))
         warn_of_skipped(skipped, len(origins))
+    sums = None
+    if (scored := ~of_series & ~np.isnan(outcomes.truth).all(1)).any():
+        sums = Evaluation(experiment.take(scored), outcomes.take(scored), skipped, joint)
+    return Evaluation(own, outcomes.take(of_series), skipped, joint, bad_series, sums, fallbacks)
 
-    def evaluation(wanted: np.ndarray, sums: Evaluation | None) -> Evaluation:
-        kept = wanted & ~np.isin(windows, list(failures))
-        parts = experiment.take(kept), outcomes.take(kept)
-        return Evaluation(*parts, skipped, joint, bad_series, sums)
 
-    scored = (windows >= len(usable)) & ~np.isnan(outcomes.truth).all(1)
-    scored[list(failures)] = False
-    return evaluation(windows < len(usable), evaluation(scored, None) if scored.any() else None)
+def _distinct_levels(name: str, given: Any) -> tuple[float, ...]:
+    levels = tuple(dict.fromkeys(checked_shares(name, given, 1).tolist()))
+    if not levels:
+        raise InputError(f"{name} is empty.")
+    return levels
+
+
+def _refuse_clashing_names(columns: Columns, quantiles: tuple[float, ...], related: bool) -> None:
+    taken = {"model", "cutoff", "pit", "mean", *map(str, DECILES + quantiles)}
+    beside_ids = {"step", "paths", "reason", "skill", "quantile", "demand", *PARTS}
+    beside_ids |= {"level"} if related else set()
+    clashes = [name for name in columns if name in taken]
+    if columns.id in {*beside_ids, *MARGINAL_SCORES, *JOINT_SCORES, *ORDER_SCORES}:
+        clashes.append(columns.id)
+    if clashes:
+        raise InputError(f"Column {clashes[0]!r} has the name of a result column. Rename it.")

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from priorcast.backtesting import Backtest
 
 PASSED_ON = ("n_windows", "step_size", "gap", "max_history", "min_history", "draws", "seed")
+PLANNING = ("quantiles", "service_level", "lead_time")
 
 
 def add_parser(commands: Any) -> None:
@@ -58,22 +59,32 @@ def add_parser(commands: Any) -> None:
     add("--threshold", type=float, metavar="X", help="score the chance of going above X")
     add("--below", action="store_true", help="or of going below it")
     add("--running", action="store_true", help="apply the threshold to the running total")
+    shares: dict[str, Any] = {"type": float, "metavar": "Q", **many}
+    add("--quantiles", help="the levels in --forecasts (default: the deciles)", **shares)
+    add("--orders", metavar="FILE", help="also write the service level and stock of orders")
+    add("--service-level", help="order this quantile of the total (default: 0.95)", **shares)
+    add("--lead-time", help="the steps that an order covers (default: --h)", **count)
     add("--draws", help="paths a window (default: 500)", **count)
     add("--seed", type=options.whole(0), help="of the paths (default: 0)")
     add("--forecasts", metavar="FILE", help="also write every forecast beside its truth")
     add("--skipped", metavar="FILE", help="also write the windows left out, and why")
+    add("--fallbacks", metavar="FILE", help="also write the windows that a model failed on")
     add("--report", metavar="FILE", help="also write an HTML page that opens offline")
     parser.set_defaults(run=run)
 
 
 def run(args: Namespace) -> None:
-    tables = [args.output, args.forecasts, args.skipped]
+    tables = [args.output, args.forecasts, args.skipped, args.fallbacks, args.orders]
     options.check_outputs([*tables, args.report], [args.file, args.issued, args.weights])
     args.joint = args.joint or args.threshold is not None
     if args.threshold is None and (args.below or args.running):
         raise InputError("--below and --running need --threshold.")
-    if args.joint and "step" in args.by:
-        raise InputError("Joint scores judge whole paths, so they cannot be split --by step.")
+    if (args.service_level or args.lead_time) and not (args.orders or args.report):
+        raise InputError("--service-level and --lead-time need --orders or --report.")
+    if (args.joint or args.orders) and "step" in args.by:
+        raise InputError(
+            "Joint scores and orders judge whole paths, so they cannot be split --by step."
+        )
     if args.report is not None and not args.report.lower().endswith((".html", ".htm")):
         raise InputError(f"Cannot write the report {args.report}: end its name in .html.")
     from priorcast.cli.files.writing import check_formats, write_table
@@ -86,6 +97,10 @@ def run(args: Namespace) -> None:
         write_table(result.forecasts, args.forecasts)
     if args.skipped:
         write_table(result.skipped, args.skipped)
+    if args.fallbacks:
+        write_table(result.fallbacks, args.fallbacks)
+    if args.orders:
+        write_table(result.orders(args.by), args.orders)
     if args.report:
         result.report(args.report)
     write_table(_scores(result, args), args.output)
@@ -109,11 +124,12 @@ def _backtest(args: Namespace) -> "Backtest":
     if args.threshold is not None:
         keywords["threshold"] = Threshold(args.threshold, args.below, args.running)
     keywords |= {name: getattr(args, name) for name in PASSED_ON if getattr(args, name) is not None}
+    keywords |= {name: getattr(args, name) for name in PLANNING if getattr(args, name)}
     names = args.models or ["auto"]
     if args.baseline or (args.report and not args.models):
         names = [*names, args.baseline or "seasonal_naive"]
     models = options.chosen_models(names, args)
-    joint = args.joint or args.report is not None
+    joint = args.joint or args.report is not None or args.orders is not None
     return backtest(frame, args.h, models=models, joint=joint, **keywords)
 
 
@@ -133,7 +149,9 @@ def _like(times: "pd.Series", column: "pd.Series", args: Namespace) -> Any:
 def _scores(result: "Backtest", args: Namespace) -> "pd.DataFrame":
     table = result.scores(args.by)
     if args.baseline:
-        table = table.merge(result.skill(args.baseline, by=args.by), how="left")
+        has_crps = result.experiment.predictors[args.baseline].has_quantiles
+        skill = result.skill(args.baseline, "crps" if has_crps else "rmse", args.by)
+        table = table.merge(skill, how="left")
     if args.joint:
         table = table.merge(result.joint_scores(args.by), how="left")
     if args.joint and args.groups is not None and {*args.by} <= {"origin"}:

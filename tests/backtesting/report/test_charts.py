@@ -52,3 +52,17 @@ def test_summaries_draw_the_scores_of_each_model(result):
 def test_an_unknown_series_is_named(result):
     with pytest.raises(InputError, match="no series 'z'"):
         result.plot(["z"])
+
+
+def test_a_long_tail_or_a_far_truth_does_not_squash_the_totals(walks):
+    class LongTail:
+        def forecast_paths(self, window, draws, rng):
+            return rng.lognormal(0, 2.5, (draws, window.h))
+
+    data = walks([30])
+    data.loc[29, "y"] = 1e6
+    example, _ = backtest(data, 2, 1, models=LongTail()).plot_totals().axes
+    heights = example.containers[0].datavalues
+    assert heights.max() < 0.4 * heights.sum() and example.get_xlim()[1] < 200
+    assert "beyond the bars" in example.texts[0].get_text()
+    assert "off the axis" in example.texts[0].get_text()

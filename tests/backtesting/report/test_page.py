@@ -63,7 +63,7 @@ def test_the_page_leads_with_the_answer_and_keeps_user_text_as_text(opened, walk
     headline = f"<b>true</b> forecasts best, with {saved} less error than _wide $"
     assert page.inner_text("h1") == headline
     assert page.locator("#answers").bounding_box()["y"] < 300
-    assert page.locator("#answers tbody tr").count() == 5
+    assert page.locator("#answers tbody tr").count() == 6
     assert f"{result.scores()['crps'][1]:.3f}" in page.inner_text("#marginal")
     assert f"{result.joint_scores()['energy'][3]:.3f}" in page.inner_text("#joint")
     assert page.evaluate("[...document.images].map(image => image.naturalWidth > 0)") == [True] * 5
@@ -118,6 +118,42 @@ def test_one_step_of_a_constant_series_still_makes_a_page(opened):
     page = opened(backtest(data, 1, 1, models=["series", "seasonal_naive"], draws=20))
     assert "no scale" in page.inner_text("h1")
     assert first_column(page) == ["y"] and "nan" not in page.inner_text("main").lower().split()
+
+
+def test_a_series_is_drawn_between_axes_of_round_values_and_dates(opened, walks):
+    data = walks([40]).assign(y=[0.0, 20, 40, 20] * 10)
+    page = opened(backtest(data, 4, 1, models="seasonal_naive", season_length=4, draws=20))
+    assert page.locator("#detail .value").all_text_contents() == ["0", "10", "20", "30", "40"]
+    dates = ["2024-01-13", "2024-01-26", "2024-02-09"]
+    assert page.locator("#detail .time").all_text_contents() == dates
+    assert "cutoff 2024-02-05" in page.locator("#detail svg").text_content()
+    line, grid = page.locator("#detail .actual"), page.locator("#detail .grid").last
+    assert line.bounding_box()["y"] == pytest.approx(grid.bounding_box()["y"], abs=4)
+
+
+class High:
+    def forecast_mean(self, window):
+        if len(window.y) < 25:
+            raise ValueError("<i>too short</i>")
+        return np.full(window.h, 1.8 * window.y[-1])
+
+
+def test_a_planner_sees_bias_orders_and_failed_forecasts(opened, walks):
+    with pytest.warns(UserWarning, match="High failed"):
+        result = backtest(walks(), 4, 2, models=["seasonal_naive", High()], draws=20)
+    page = opened(result)
+    assert f"{result.scores()['bias'][1]:+.1%}" in page.inner_text("#marginal")
+    orders = result.orders().iloc[0]
+    assert f"{orders['fill_rate']:.1%}\t{orders['order']:.3g}" in page.inner_text("#orders")
+    assert "<i>too short</i>" in page.locator("#fallbacks ~ div").first.inner_text()
+
+
+def test_point_models_alone_make_a_page(opened, walks):
+    page = opened(backtest(walks([60]), 4, 2, models=High()))
+    assert "RMSE" in page.inner_text("h1") and page.locator("#joint, #orders").count() == 0
+    assert float(page.inner_text("#bias").split("ran ")[1].split("%")[0]) == pytest.approx(
+        80, abs=5
+    )
 
 
 def test_a_report_with_no_folder_is_refused(walks, tmp_path):

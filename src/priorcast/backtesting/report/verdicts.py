@@ -3,12 +3,12 @@
 from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 
 from priorcast.backtesting.evaluation import Evaluation
 
 QUESTIONS = {
     "crps": "Each step's value",
+    "rmse": "Each step's mean",
     "total_crps": "The total",
     "peak_crps": "The peak",
     "brier": "Crossing the threshold",
@@ -30,9 +30,10 @@ class Verdict(NamedTuple):
 
 def verdicts(evaluation: Evaluation) -> dict[str, Verdict]:
     """By score, for each question that could be scored."""
-    # Each model's first row is that of its joint paths, if it has any.
-    joint = evaluation.joint_scores().drop_duplicates("model").set_index("model")
-    table = pd.concat([evaluation.scores().set_index("model"), joint], axis=1)
+    table = evaluation.scores().set_index("model")
+    if evaluation.probabilistic:  # each one's first row is that of its joint paths, if it has any
+        table = table.join(evaluation.joint_scores().drop_duplicates("model").set_index("model"))
+    table = table.reindex(columns=[*QUESTIONS, *COVERAGES.values()])
     found = {}
     for score, question in QUESTIONS.items():
         ranked = table[score].dropna().sort_values(kind="stable").index
