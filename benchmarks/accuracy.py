@@ -6,9 +6,10 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from scipy.special import ndtri
 
 import priorcast
-from benchmarks.peers import PEERS, peer_forecast
+from benchmarks.peers import ALONE, CROSS, NAIVE, PEERS, is_run, peer_deciles
 from benchmarks.tables import markdown
 from benchmarks.tasks import Task, suites
 from priorcast.distributions.scores import quantile_crps, seasonal_scale
@@ -17,6 +18,8 @@ from priorcast.results.model import Model
 
 OURS = ("auto", "series", "tabular")
 AGREEMENT = 0.01
+RECORDED = ("AutoTheta", ALONE, CROSS)  # not run again where the folder's peers.csv has them
+BEST_PEERS = {"best StatsForecast": PEERS, "best Chronos-2": (ALONE, CROSS)}
 INTERVALS = (50, 80, 95)
 REFERENCE = "TabPFN-TS"
 
@@ -65,8 +68,16 @@ def geometric_mean(values: pd.Series) -> float:
     return float(np.exp(np.log(values).mean()))
 
 
-def run(folder: Path | None, models: Sequence[str] = OURS, peers: Sequence[str] = PEERS) -> str:
+def run(
+    folder: Path | None,
+    models: Sequence[str] = OURS,
+    peers: Sequence[str] = PEERS,
+    with_chronos: bool = False,
+    cache: Path | None = None,
+) -> str:
     sections, everything, covered = [], [], {}
+    recorded = _recorded(folder)
+    peers = list(dict.fromkeys([NAIVE, *peers, *((ALONE, CROSS) if with_chronos else ())]))
     for suite, tasks in suites(folder).items():
         rows, biases = {}, {}
         for task in tasks:
@@ -75,27 +86,50 @@ def run(folder: Path | None, models: Sequence[str] = OURS, peers: Sequence[str] 
                 rows[task.name, model] = score(task, forecast.quantile_array())
                 covered[f"{suite}, {model}", task.name] = coverage(task, forecast)
                 biases[task.name, model] = mean_over_truth(task, forecast)
-            for peer in dict.fromkeys(["SeasonalNaive", *peers]):
-                rows[task.name, peer] = score(task, peer_forecast(peer, task).deciles)
+            for peer in peers:
+                if peer in RECORDED and (task.name, peer) in recorded.index:
+                    rows[task.name, peer] = recorded.loc[task.name, peer].to_dict()
+                elif is_run(peer, task):
+                    rows[task.name, peer] = score(task, peer_deciles(peer, task, cache))
         scores = pd.DataFrame.from_dict(rows, orient="index").rename_axis(["task", "model"])
         everything.append(scores)
-        crps = scores["crps"].unstack(sort=False)
-        table = crps.div(crps.pop("SeasonalNaive"), axis=0)
-        table.loc["**geometric mean**"] = table.apply(geometric_mean)
-        table.loc["**80% intervals cover**"] = scores["cover80"].groupby("model").mean()
+        table = relative_crps(scores, [*models, *peers])
         sections.append(f"### {suite}: CRPS over SeasonalNaive's\n\n{markdown(table)}")
         if biases:
             table = pd.Series(biases).unstack(sort=False)
             table.loc["**geometric mean**"] = table.apply(geometric_mean)
             sections.append(f"### {suite}: the means' sum over the truths'\n\n{markdown(table)}")
-    shares = pd.DataFrame.from_dict(covered, orient="index").groupby(level=0, sort=False).mean()
-    sections.append(f"### Share of truths inside each interval\n\n{markdown(shares)}")
+    if models:
+        shares = pd.DataFrame.from_dict(covered, orient="index").groupby(level=0, sort=False).mean()
+        sections.append(f"### Share of truths inside each interval\n\n{markdown(shares)}")
     if folder is not None and (folder / "published.csv").exists() and models:
         table = beside_published(pd.concat(everything), models[0], folder / "published.csv")
         sections.append(f"### Published scores, over {REFERENCE}'s\n\n{markdown(table)}")
-    if folder is not None and (folder / "peers.csv").exists():
-        sections.append(_agreement(pd.concat(everything), folder / "peers.csv"))
+    if len(recorded):
+        sections.append(_agreement(pd.concat(everything), recorded))
+    sections.append(f"On normal truths, CRPS from deciles is {decile_excess():.1%} above the CRPS.")
     return "\n\n".join(sections)
+
+
+def relative_crps(scores: pd.DataFrame, columns: Sequence[str]) -> pd.DataFrame:
+    """A row a task. Each family of peers also gets its best member there, chosen in hindsight."""
+    tasks = scores.index.unique("task")
+    crps, covered = (scores[name].unstack().reindex(tasks) for name in ("crps", "cover80"))
+    table = crps[[name for name in columns if name in crps and name != NAIVE]]
+    table = table.div(crps[NAIVE], axis=0)
+    for title, family in BEST_PEERS.items():
+        if len(members := table.columns.intersection(family)) > 1:
+            table[title] = table[members].min(axis=1)
+    whole = table.dropna(axis=1)  # a mean over fewer tasks would not compare
+    table.loc["**geometric mean**"] = whole.apply(geometric_mean)
+    table.loc["**80% intervals cover**"] = covered.mean().reindex(whole.columns)
+    return table
+
+
+def decile_excess() -> float:
+    """By how much the loss over the deciles exceeds the true CRPS of a calibrated normal."""
+    truths, levels = ndtri((np.arange(100_000) + 0.5) / 100_000), np.array(DECILES)
+    return float(quantile_crps(truths, ndtri(levels), levels).mean() * np.sqrt(np.pi) - 1)
 
 
 def beside_published(scores: pd.DataFrame, model: str, path: Path) -> pd.DataFrame:
@@ -110,16 +144,22 @@ def beside_published(scores: pd.DataFrame, model: str, path: Path) -> pd.DataFra
     return table
 
 
-def _agreement(scores: pd.DataFrame, reference: Path) -> str:
+def _recorded(folder: Path | None) -> pd.DataFrame:
+    if folder is None or not (folder / "peers.csv").exists():
+        return pd.DataFrame()
+    return pd.read_csv(folder / "peers.csv", index_col=["task", "model"]).sort_index()
+
+
+def _agreement(scores: pd.DataFrame, recorded: pd.DataFrame) -> str:
     """Check our scoring against scores of the same peers that were measured elsewhere."""
-    expected = pd.read_csv(reference, index_col=["task", "model"])
+    expected = recorded[recorded.index.isin([NAIVE, "AutoETS"], level="model")]
     gaps = (scores / expected - 1).abs().dropna()
     worst = gaps.stack().idxmax()
     verdict = (
-        f"The {len(gaps)} task and peer pairs in {reference.name} agree within "
+        f"The {len(gaps)} task and peer pairs in peers.csv agree within "
         f"{gaps.max().max():.2%} on all four scores (furthest: {', '.join(worst)})."
     )
     if gaps.max().max() > AGREEMENT:
         apart = gaps[gaps.max(axis=1) > AGREEMENT]
-        raise SystemExit(f"These differ from {reference} by over {AGREEMENT:.0%}:\n{apart}")
+        raise SystemExit(f"These differ from peers.csv by over {AGREEMENT:.0%}:\n{apart}")
     return verdict

@@ -8,7 +8,7 @@ import pandas as pd
 from scipy.optimize import minimize_scalar
 
 from benchmarks.accuracy import forecast_task, geometric_mean
-from benchmarks.peers import DRAWS, peer_forecast
+from benchmarks.peers import DRAWS, autoets_paths
 from benchmarks.tables import markdown
 from benchmarks.tasks import Task, suites
 from priorcast.distributions.samplers import Sampler
@@ -76,7 +76,9 @@ def best_coefficient(cases: list[tuple[Forecast, Scorer]]) -> float:
     return float(minimize_scalar(suite_crps, bounds=(0, 0.999), options={"xatol": 0.02}).x)
 
 
-def suite_tables(suite: str, tasks: list[Task], model: str | Model, with_ets: bool) -> str:
+def suite_tables(
+    suite: str, tasks: list[Task], model: str | Model, with_ets: bool, cache: Path | None
+) -> str:
     cases = [(forecast_task(task, model), Scorer(task)) for task in tasks]
     coefficient = best_coefficient(cases)
     rows = {}
@@ -88,7 +90,7 @@ def suite_tables(suite: str, tasks: list[Task], model: str | Model, with_ets: bo
             f"AR(1) at {coefficient:.2f}": autoregressive_paths(forecast, coefficient),
         }
         if with_ets:
-            contestants["AutoETS"] = peer_forecast("AutoETS", task).paths
+            contestants["AutoETS"] = autoets_paths(task, cache)
         for name, paths in contestants.items():
             rows[task.name, name] = scorer.all_scores(paths)
     scores = pd.DataFrame.from_dict(rows, orient="index").rename_axis(["task", "paths"])
@@ -106,6 +108,11 @@ def suite_tables(suite: str, tasks: list[Task], model: str | Model, with_ets: bo
     return "\n\n".join(sections)
 
 
-def run(folder: Path | None = None, model: str | Model = "auto", with_ets: bool = True) -> str:
-    tables = (suite_tables(*suite, model, with_ets) for suite in suites(folder).items())
+def run(
+    folder: Path | None = None,
+    model: str | Model = "auto",
+    with_ets: bool = True,
+    cache: Path | None = None,
+) -> str:
+    tables = (suite_tables(*suite, model, with_ets, cache) for suite in suites(folder).items())
     return "\n\n".join(tables)

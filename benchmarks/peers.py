@@ -1,67 +1,60 @@
-"""StatsForecast's forecasts of each task, cached on disk because they take over an hour."""
+"""The peers' forecasts of each task, cached on disk because they take most of an hour."""
 
-import hashlib
-import warnings
-from concurrent.futures import ProcessPoolExecutor
-from dataclasses import dataclass
 from functools import partial
-from multiprocessing import get_context
 from pathlib import Path
 
 import numpy as np
-import statsforecast
-from statsforecast import models
-from threadpoolctl import threadpool_limits
-from tqdm import tqdm
+from scipy.special import ndtri
 
+from benchmarks import chronos, statsforecast_peers
+from benchmarks.cache import CACHE, Answer, answer_path, kept
 from benchmarks.tasks import Task
+from priorcast.backtesting.ets_paths import ets_paths
+from priorcast.backtesting.statsforecast_models import with_marginals
+from priorcast.distributions.marginals import KNOT_SCORES
 
-PEERS = ("SeasonalNaive", "AutoTheta", "AutoETS", "AutoARIMA")
-CACHE = Path(__file__).parent / ".cache"
-CONTEXT = 1000
+NAIVE = "SeasonalNaive"
+PEERS = ("AutoTheta", "AutoETS", "AutoARIMA", "MSTL", "MFLES")
+ALONE, CROSS = "chronos-2", "chronos-2-cross"
+MOST_SLOW_SEARCHES = 20
 DRAWS = 200
-DECILE_COLUMNS = ("lo-80", "lo-60", "lo-40", "lo-20", "mean", "hi-20", "hi-40", "hi-60", "hi-80")
 
 
-@dataclass(frozen=True)
-class PeerForecast:
-    deciles: np.ndarray  # (windows, horizon, 9)
-    paths: np.ndarray  # (windows, draws, horizon)
+def is_run(peer: str, task: Task) -> bool:
+    """Whether the peer is affordable on the task, and has anything to add there."""
+    if peer == "AutoARIMA" and task.season_length >= statsforecast_peers.SLOW_SEASON:
+        return len({window.series for window in task.windows}) <= MOST_SLOW_SEARCHES
+    if peer == "MFLES":
+        return task.future() is not None
+    if peer == CROSS:
+        return len({window.origin for window in task.windows}) < len(task.windows)
+    return True
 
 
-def peer_forecast(peer: str, task: Task) -> PeerForecast:
-    """The peer's deciles and simulated paths, from the cache when its inputs are unchanged."""
-    # SeasonalNaive costs nothing, so it reads the whole history.
-    start = 0 if peer == "SeasonalNaive" else -CONTEXT
-    histories = [window.history[start:] for window in task.windows]
-    season_length = _season_length(peer, task)
-    fingerprint = hashlib.sha256(np.concatenate(histories).tobytes())
-    fingerprint.update(f"{statsforecast.__version__} {season_length} {task.horizon}".encode())
-    path = CACHE / f"{task.name}-{peer}-{fingerprint.hexdigest()[:12]}.npz"
-    if not path.exists():
-        fit = partial(_fit_one, peer, season_length, task.horizon)
-        with ProcessPoolExecutor(mp_context=get_context("fork")) as pool:
-            fitted = pool.map(fit, histories, chunksize=4)
-            results = list(tqdm(fitted, f"{peer} on {task.name}", len(histories), disable=None))
-        deciles, paths = zip(*results, strict=True)
-        CACHE.mkdir(exist_ok=True)
-        np.savez(path, deciles=np.stack(deciles), paths=np.stack(paths).astype(np.float32))
-    with np.load(path) as cached:
-        return PeerForecast(cached["deciles"], cached["paths"])
+def peer_deciles(peer: str, task: Task, cache: Path | None = None) -> np.ndarray:
+    """Shape (windows, horizon, 9)."""
+    if peer not in (ALONE, CROSS):
+        return _statsforecast(peer, task, cache)["deciles"]
+    forecast = chronos.deciles if peer == ALONE else chronos.cross_learned_deciles
+    path = answer_path(cache or CACHE, peer, task, chronos, "chronos-forecasting")
+    return kept(path, lambda: {"deciles": forecast(task)})["deciles"]
 
 
-def _season_length(peer: str, task: Task) -> int:
-    """SeasonalNaive uses the scoring lag; fitted models get the week that daily data has."""
-    return 7 if peer != "SeasonalNaive" and task.freq == "D" else task.season_length
+def autoets_paths(task: Task, cache: Path | None = None) -> np.ndarray:
+    """Shape (windows, draws, horizon), as in a backtest. Only the fits are cached, not these."""
+    fits, rng = _statsforecast("AutoETS", task, cache), np.random.default_rng(0)
+    low, median, high = np.moveaxis(fits["deciles"][..., [0, 4, 8], None], -2, 0)
+    paths = []
+    # Its intervals are normal, so two deciles tell every knot.
+    for window, knots in enumerate(median + (high - low) / (2 * ndtri(0.9)) * KNOT_SCORES):
+        fit = {name: values[window] for name, values in fits.items()}
+        repaired = with_marginals(ets_paths(fit, task.horizon, DRAWS, rng), knots)
+        if repaired is None:
+            raise SystemExit(f"AutoETS has no paths for window {window} of {task.name}.")
+        paths.append(repaired)
+    return np.stack(paths)
 
 
-def _fit_one(
-    peer: str, season_length: int, horizon: int, history: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    # AutoARIMA's exact search takes hours. method="CSS" is quicker still, but forecasts wildly.
-    options = {"approximation": True} if peer == "AutoARIMA" else {}
-    with warnings.catch_warnings(action="ignore"), threadpool_limits(1):
-        model = getattr(models, peer)(season_length=season_length, **options).fit(history)
-        bands = model.predict(horizon, level=[20, 40, 60, 80])
-        paths = model.simulate(h=horizon, n_paths=DRAWS, seed=0)
-    return np.stack([np.asarray(bands[column]) for column in DECILE_COLUMNS], axis=-1), paths
+def _statsforecast(peer: str, task: Task, cache: Path | None) -> Answer:
+    path = answer_path(cache or CACHE, peer, task, statsforecast_peers, "statsforecast")
+    return kept(path, partial(statsforecast_peers.answer, peer, task))

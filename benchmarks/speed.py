@@ -1,5 +1,6 @@
 """Wall time, warm, frame in and frame out, with every contestant on all cores in one run."""
 
+import math
 import os
 import statistics
 import time
@@ -13,13 +14,12 @@ from statsforecast import StatsForecast, models
 
 import priorcast
 from benchmarks import chronos
-from benchmarks.accuracy import geometric_mean, score
-from benchmarks.peers import peer_forecast
 from benchmarks.tables import markdown
 from benchmarks.tasks import Task, competitions, suites
 
 # A peer runs on every k-th series; AutoARIMA would take a quarter of an hour on all of them.
-PEER_STRIDES = {"SeasonalNaive": 1, "AutoTheta": 1, "AutoETS": 1, "AutoARIMA": 40}
+PEER_STRIDES = {"SeasonalNaive": 1, "AutoTheta": 1, "AutoETS": 4, "AutoARIMA": 40}
+CHRONOS_STRIDE = 8
 
 
 def seconds(work: Callable[[], object], repeats: int = 1) -> float:
@@ -76,25 +76,15 @@ def _beside_chronos(suite: str, tasks: list[Task]) -> str:
     rows = {}
     chronos.pipeline()
     for task in tasks:
-        arguments = task.frame(), task.horizon, task.future()
-        priorcast.forecast(*arguments)
-        contestants = {
-            "auto": lambda arguments=arguments: priorcast.forecast(*arguments).quantile_array(),
-            chronos.NAME: partial(chronos.deciles, task),
+        ours = partial(priorcast.forecast, task.frame(), task.horizon, task.future())
+        ours()
+        sample = task.sampled(math.ceil(len(task.windows) / CHRONOS_STRIDE))
+        scale = len(task.windows) / len(sample.windows)
+        rows[task.name] = {
+            "auto": seconds(lambda ours=ours: ours().quantile_array()),
+            chronos.NAME: scale * seconds(partial(chronos.deciles, sample)),
         }
-        naive = score(task, peer_forecast("SeasonalNaive", task).deciles)["crps"]
-        row = rows[task.name] = {}
-        for name, forecast in contestants.items():
-            started = time.perf_counter()
-            deciles = forecast()
-            row[f"{name}, s"] = time.perf_counter() - started
-            row[f"{name}, CRPS"] = score(task, deciles)["crps"] / naive
-    table = pd.DataFrame.from_dict(rows, orient="index").sort_index(axis=1, key=_by_measure)
-    totals = {c: table[c].sum() if c.endswith(", s") else geometric_mean(table[c]) for c in table}
-    table.loc["**geometric mean, and total**"] = totals
-    ratio = totals[f"{chronos.NAME}, s"] / totals["auto, s"]
-    return f"### {suite} beside Chronos-2\n\n{markdown(table)}\n\n`auto` is {ratio:.1f}x faster."
-
-
-def _by_measure(columns: pd.Index) -> pd.Index:
-    return columns.str.endswith(", s") * 2 + columns.str.startswith(chronos.NAME)
+    table = pd.DataFrame.from_dict(rows, orient="index")
+    table.loc["**total**"] = totals = table.sum()
+    ratio = totals[chronos.NAME] / totals["auto"]
+    return f"### {suite}: seconds\n\n{markdown(table)}\n\n`auto` is {ratio:.1f} times faster."

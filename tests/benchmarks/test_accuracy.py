@@ -29,3 +29,11 @@ def test_each_task_is_compared_on_the_score_that_was_published(tmp_path):
     ).set_index(["task", "model"])
     table = accuracy.beside_published(scores, "auto", path)
     assert table.to_dict("list") == {"auto": pytest.approx([0.5, 2, 1])}
+
+
+def test_each_family_of_peers_is_shown_at_its_best_and_part_columns_get_no_mean():
+    crps = {"SeasonalNaive": [2, 4], "AutoETS": [1, 8], "MFLES": [np.nan, 0.5]}
+    table = pd.DataFrame(crps, ["a", "b"]).stack().dropna().rename_axis(["task", "model"])
+    shown = accuracy.relative_crps(table.to_frame("crps").assign(cover80=0.8), list(crps))
+    assert shown["best StatsForecast"][:3].tolist() == pytest.approx([0.5, 0.125, 0.25])
+    assert shown.loc["**geometric mean**"].isna().tolist() == [False, True, False]
