@@ -17,7 +17,17 @@ LONGEST_SHOCK = 2.5  # years
 
 @compiled
 def without_typos(values: np.ndarray, periods: np.ndarray) -> np.ndarray:
-    """Blank a few lone values that are many times all the others, unless they keep a rhythm."""
+    """Blank a few lone values that are many times all the others, or a small part of each."""
+    values = _without_giants(values, periods)
+    for value in values:
+        if value <= 0:
+            return values
+    return _blanked(values, np.flatnonzero(np.isnan(_without_giants(1 / values, periods))))
+
+
+@compiled
+def _without_giants(values: np.ndarray, periods: np.ndarray) -> np.ndarray:
+    """Those that keep a rhythm or come in runs are real."""
     count, total, largest = 0, 0.0, 0.0
     for value in values:
         if abs(value) > 0:

@@ -15,6 +15,7 @@ from priorcast.features.smoothing import clip, typical_size
 from priorcast.runtime.compiled import compiled
 
 SCATTER = 0.12  # how much an effect is expected to vary from one time to the next, as a share of it
+CLOSURE = -0.75  # an effect below this is no mere day off
 HALF_LIFE = 5.0  # in years; habits change
 
 
@@ -80,7 +81,8 @@ class EventFit:
             # A day off costs less on a day that is quiet anyway.
             busy = amounts * _busyness(steps, self.baseline, self.week, len(self.slots) > 0)
             other = weighed(busy)
-            if other.log_evidence > effect.log_evidence + 1:
+            # Seen only on busy days, the two fit alike. A closure then holds on any day.
+            if other.log_evidence - effect.log_evidence > (1 if effect.size < CLOSURE else -1):
                 effect, amounts = other, busy
         factors = np.maximum(1 + effect.size * amounts, 0)
         if len(self.slots) and effect.size > -0.9:

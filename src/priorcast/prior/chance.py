@@ -25,6 +25,11 @@ def size_between(rng: Generator, low: float, high: float) -> float:
 
 
 @compiled
+def about(rng: Generator, median: float, log_spread: float) -> float:
+    return median * math.exp(log_spread * normal(rng))
+
+
+@compiled
 def normal(rng: Generator) -> float:
     return rng.standard_normal()
 

@@ -7,6 +7,7 @@ from numpy.random import Generator
 
 from priorcast.data.cycles import DAY, Cadence
 from priorcast.prior.chance import stationary_process
+from priorcast.prior.economy import simulate_economy
 from priorcast.prior.seasonality import draw_season
 from priorcast.prior.settings import PriorSettings, Tempo
 from priorcast.prior.simulator import simulate_latent
@@ -26,7 +27,9 @@ LOAD_SETTINGS = PriorSettings(
     clockwork=0.0,
     daily_news=0.0,
     waves=0.0,
+    autoregression=0.0,
 )
+INDICATORS = PriorSettings(seasonality=0.3, outliers=0.05, compounding=0.1)
 
 
 class Span(NamedTuple):
@@ -93,6 +96,13 @@ def weather(rng: Generator, span: Span) -> np.ndarray:
 def load(rng: Generator, span: Span) -> np.ndarray:
     """Demand or footfall: a series of its own, with the same working week as the target."""
     return span.latent(rng, LOAD_SETTINGS._replace(routine=span.routine))
+
+
+def indicator(rng: Generator, span: Span) -> np.ndarray:
+    """Incomes, prices and populations: an economy of its own, which trends as the target may."""
+    step_seconds, periods = span.cadence.step_seconds, np.array(span.cadence.periods)
+    logs = simulate_economy(rng, span.history, span.horizon, step_seconds, periods, INDICATORS)
+    return np.asarray(np.exp(logs.clip(-6, 6)))
 
 
 def event(rng: Generator, span: Span) -> np.ndarray:

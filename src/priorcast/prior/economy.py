@@ -11,6 +11,7 @@ from numpy.random import Generator
 
 from priorcast.data.cycles import YEAR
 from priorcast.prior.chance import (
+    about,
     between,
     happens,
     normal,
@@ -18,8 +19,10 @@ from priorcast.prior.chance import (
     size_between,
     stationary_process,
 )
+from priorcast.prior.growth import changing_course, lasting_growth, life_cycle
 from priorcast.prior.seasonality import draw_season
 from priorcast.prior.settings import PriorSettings
+from priorcast.prior.trend import oscillation
 from priorcast.runtime.compiled import compiled
 
 TRADING_DAYS = 0.348  # cycles a month at which the count of each weekday repeats
@@ -38,20 +41,27 @@ def simulate_economy(
     years, length = step_seconds / YEAR, history + horizon
     # What is reported monthly is mostly smaller and rougher than what is reported yearly.
     scope = min(max(years, 1 / 12), 1.0)
-    turbulence = min(_about(rng, 0.05 * scope**-0.1, 1.0), 0.4)  # lasting change in a year
+    turbulence = min(about(rng, 0.05 * scope**-0.1, 1.0), 0.4)  # lasting change in a year
     steadiness = size_between(rng, 0.05, 0.5) if happens(rng, 0.22) else 1.0  # as of populations
     quoted = years < 0.05 and happens(rng, 0.85 if years < 0.01 else 0.35)  # a market price
     parts = 3 if years > 0.2 and happens(rng, 0.75) else 1  # a flow sums over its step
     fine = years / parts
     volatility = _volatility(rng, length * parts, fine)
-    growth = _growth(rng, history * parts, horizon * parts, fine, years, turbulence, scope**0.25)
+    past, future, course = history * parts, horizon * parts, rng.random()
+    if course < settings.rates:
+        growth = changing_course(rng, past + future, fine, turbulence)
+    elif course < settings.rates + settings.life_cycles:
+        growth = life_cycle(rng, past, future, fine, turbulence)
+    else:
+        growth = lasting_growth(rng, past, future, fine, years, turbulence, scope**0.25)
     swings = _swings(rng, volatility, fine, turbulence, steadiness)
     growth, swings = _means(growth, parts), _means(swings, parts)
 
-    noise = min(steadiness**2 * _about(rng, 0.7 * turbulence, 0.95), 0.45)
+    noise = min(steadiness**2 * about(rng, 0.7 * turbulence, 0.95), 0.45)
     noise /= max(12 * years, 0.25) ** 0.35
     if quoted:  # traders leave little that can be foreseen
-        _add_trading(rng, swings, 3 * turbulence * math.sqrt(years))
+        inertia = between(rng, 0.15, 0.85) if happens(rng, settings.sticky_prices) else 0.0
+        _add_trading(rng, swings, 3 * turbulence * math.sqrt(years), inertia)
     else:
         _add_irregular(rng, swings, noise, _means(volatility, parts), settings.outliers)
         if len(periods) > 0 and happens(
@@ -59,6 +69,10 @@ def simulate_economy(
         ):
             _add_season(rng, swings, periods[-1], noise)
 
+    if history > 30 and happens(rng, settings.long_waves):  # pigs, lynxes, building and sunspots
+        period = size_between(rng, max(5.0, history / 25), history / 2.5)
+        size = min((noise + turbulence * math.sqrt(years)) * size_between(rng, 1.0, 8.0), 0.8)
+        swings += size * oscillation(rng, length, period, size_between(rng, 1.0, 12.0))
     if happens(rng, 0.4 * settings.level_shifts):  # a merger, or a new way of counting
         jump = min((noise + turbulence * math.sqrt(years)) * size_between(rng, 2.0, 25.0), 1.0)
         swings[int(length * rng.random()) :] += jump * normal(rng)
@@ -95,11 +109,6 @@ def _add_lockdown(rng: Generator, logs: np.ndarray, history: int, years: float) 
 
 
 @compiled
-def _about(rng: Generator, median: float, log_spread: float) -> float:
-    return median * math.exp(log_spread * normal(rng))
-
-
-@compiled
 def _means(values: np.ndarray, parts: int) -> np.ndarray:
     means = np.zeros(len(values) // parts)
     for t in range(len(values)):
@@ -119,39 +128,6 @@ def _volatility(rng: Generator, length: int, years: float) -> np.ndarray:
 
 
 @compiled
-def _growth(
-    rng: Generator,
-    history: int,
-    horizon: int,
-    years: float,
-    step_years: float,
-    turbulence: float,
-    vigour: float,
-) -> np.ndarray:
-    """A long-run rate, a youth that fades, booms that pass, and perhaps a break or a late turn."""
-    age, usual, variety = max(history * years, 4.0), 0.045 * vigour, 0.022 + 0.15 * turbulence
-    rate = usual + variety * shocks(rng, 1)[0]
-    youth = vigour * _about(rng, 0.06 + turbulence, 0.6) if happens(rng, 0.3) else 0.0
-    maturing = math.exp(-years / (age * size_between(rng, 0.15, 1.5)))
-    booms = stationary_process(rng, history + horizon, _about(rng, 1.5, 0.9) / years, False)
-    boom = _about(rng, 0.014 + 0.25 * turbulence, 0.7)
-    hazard = years / age * size_between(rng, 0.5, 2.5) if happens(rng, 0.1) else 0.0
-    turn = history + int(between(rng, -1.0, 2 + step_years) * max(step_years, 0.2) / years)
-    turned = vigour * (0.2 * turbulence + abs(rate)) * normal(rng) if happens(rng, 0.5) else 0.0
-    level = 0.0
-    for t in range(history + horizon):
-        youth *= maturing
-        if hazard > 0 and happens(rng, hazard):
-            rate = (rate + usual) / 2 + 0.8 * variety * normal(rng)
-        level += years * (rate + youth + boom * booms[t])
-        if t >= turn:
-            level += years * turned
-            turned *= math.exp(-years / 8)
-        booms[t] = level
-    return booms
-
-
-@compiled
 def _swings(
     rng: Generator, volatility: np.ndarray, years: float, turbulence: float, steadiness: float
 ) -> np.ndarray:
@@ -163,7 +139,7 @@ def _swings(
     push = years * turbulence * between(rng, 0.5, 2.0) if happens(rng, 0.6) else 0.0
     period = max(size_between(rng, 2.5, 10.0) / years, 2.5)
     ringing = math.exp(-1 / (period * size_between(rng, 0.25, 1.5)))
-    cycle = _about(rng, size, 0.6) if happens(rng, 0.5) else 0.0
+    cycle = about(rng, size, 0.6) if happens(rng, 0.5) else 0.0
     turning = ringing * complex(math.cos(2 * math.pi / period), math.sin(2 * math.pi / period))
     phase, kick = complex(normal(rng), normal(rng)), 1j * math.sqrt(2 * (1 - ringing**2))
     hazard = years * size_between(rng, 0.03, 0.4) if happens(rng, 0.4) else 0.0
@@ -183,15 +159,16 @@ def _swings(
 
 
 @compiled
-def _add_trading(rng: Generator, swings: np.ndarray, size: float) -> None:
-    """A random walk whose large moves come together."""
+def _add_trading(rng: Generator, swings: np.ndarray, size: float, inertia: float) -> None:
+    """A random walk whose large moves come together. A shop's price follows it with `inertia`."""
     innovations, clustering = shocks(rng, len(swings)), between(rng, 0.0, 0.12)
-    level, storm = 0.0, 1.0
+    level, storm, followed = 0.0, 1.0, 0.0
     for t in range(len(swings)):
         level += size * storm * innovations[t]
         storm += 0.03 * (1 - storm) + clustering * storm * (min(abs(innovations[t]), 4.0) - 0.8)
         storm = min(storm, 6.0)
-        swings[t] += level
+        followed = inertia * followed + (1 - inertia) * level
+        swings[t] += followed
 
 
 @compiled
@@ -210,11 +187,11 @@ def _add_irregular(
 def _add_season(rng: Generator, swings: np.ndarray, period: float, noise: float) -> None:
     """A yearly shape that changes slowly, with a moving Easter and uneven working days."""
     length, lag = len(swings), int(period + 0.5)
-    size = min(_about(rng, 0.36 * math.sqrt(noise + 0.003), 0.85), 0.7)
+    size = min(about(rng, 0.36 * math.sqrt(noise + 0.003), 0.85), 0.7)
     season = draw_season(rng, length, period, int(1000 * rng.random()))
     amplitude = stationary_process(rng, length, period * size_between(rng, 2.0, 25.0), False)
-    breathing, keep = _about(rng, 0.2, 0.6), math.exp(-1 / size_between(rng, 2.0, 40.0))
-    morphing = _about(rng, 0.35, 0.7) * math.sqrt(size * (noise + 0.2 * size))
+    breathing, keep = about(rng, 0.2, 0.6), math.exp(-1 / size_between(rng, 2.0, 40.0))
+    morphing = about(rng, 0.35, 0.7) * math.sqrt(size * (noise + 0.2 * size))
     changes = stationary_process(
         rng, length, max(0.05, period * size_between(rng, 0.01, 0.12)), False
     )

@@ -31,9 +31,19 @@ def response(rng: Generator, column: np.ndarray, settings: TableSettings) -> np.
 
 def felt(rng: Generator, column: np.ndarray, steps_a_day: float) -> np.ndarray:
     """Buildings and soils answer to the weather of the last hours or days."""
-    keep = np.exp(-1 / (max(steps_a_day, 3.0) * log_uniform(rng, 0.05, 1.5)))
-    lingering = lfilter([1 - keep], [1, -keep], column - column[0]) + column[0]
+    lingering = _average(column, max(steps_a_day, 3.0) * log_uniform(rng, 0.05, 1.5))
     return np.asarray(column + rng.uniform(0.2, 0.9) * (lingering - column))
+
+
+def novelty(rng: Generator, column: np.ndarray, steps_a_day: float) -> np.ndarray:
+    """People get used to a price and air to its warmth, so what acts is the recent change."""
+    usual = _average(column, max(steps_a_day, 6.0) * log_uniform(rng, 0.3, 4.0))
+    return np.asarray(column - rng.uniform(0.6, 1.2) * usual)
+
+
+def _average(column: np.ndarray, steps: float) -> np.ndarray:
+    keep = np.exp(-1 / steps)
+    return np.asarray(lfilter([1 - keep], [1, -keep], column - column[0]) + column[0])
 
 
 def level_effects(rng: Generator, codes: np.ndarray) -> np.ndarray:

@@ -41,6 +41,27 @@ def add_noise(rng: Generator, latent: np.ndarray, size: float, volatility: np.nd
 
 
 @compiled
+def add_autoregression(
+    rng: Generator, latent: np.ndarray, volatility: np.ndarray, period: float
+) -> None:
+    """Any linear dynamics: random partial autocorrelations, and an echo one `period` later."""
+    order, lag = 1 + int(4 * rng.random()), int(period + 0.5)
+    coefficients = np.zeros(order)
+    for k in range(order):  # Durbin and Levinson's recursion keeps it stationary
+        partial = 1 - size_between(rng, 0.01, 1.2) if k == 0 else between(rng, -0.9, 0.7) / k
+        coefficients[:k] = coefficients[:k] - partial * coefficients[:k][::-1]
+        coefficients[k] = partial
+    echo = between(rng, 0.1, 0.8) if lag > 1 and happens(rng, 0.5) else 0.0
+    values, size = shocks(rng, len(latent)) * volatility, size_between(rng, 0.7, 4.0)
+    for t in range(len(latent)):
+        for k in range(min(order, t)):
+            values[t] += coefficients[k] * values[t - 1 - k]
+    for t in range(len(latent)):
+        values[t] += echo * values[t - lag] if t >= lag else 0.0
+        latent[t] += size * values[t]
+
+
+@compiled
 def add_outliers(rng: Generator, latent: np.ndarray) -> None:
     """Strikes, outages and typing errors: single steps far from their neighbours."""
     hazard, size = size_between(rng, 0.002, 0.05), size_between(rng, 2.0, 12.0)

@@ -50,6 +50,11 @@ class PriorSettings(NamedTuple):
     demand: float = 0.17
     lockdowns: float = 0.015
     compounding: float = 0.015
+    rates: float = 0.33
+    life_cycles: float = 0.17
+    long_waves: float = 0.06
+    sticky_prices: float = 0.3
+    autoregression: float = 0.15
     # Relative weights of the links from the latent series to the observed one.
     additive: float = 0.38
     multiplicative: float = 0.38
@@ -77,6 +82,8 @@ class TableSettings(NamedTuple):
     calendar_flags: float = 0.35
     inertia: float = 0.4
     markets: float = 0.2
+    passing: float = 0.15
+    indicators: float = 0.5
 
 
 LINKS = 5

@@ -107,6 +107,8 @@ def simulate_latent(
             trend.add_long_memory(rng, latent, volatility, tempo)
         if happens(rng, settings.business_cycle):
             trend.add_business_cycle(rng, latent, tempo)
+        if happens(rng, settings.autoregression):
+            noise.add_autoregression(rng, latent, volatility, periods[0] if len(periods) else 0.0)
         if happens(rng, settings.outliers):
             noise.add_outliers(rng, latent)
         if happens(rng, settings.bursts * tempo.rough):

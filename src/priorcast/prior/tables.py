@@ -85,6 +85,9 @@ def _draw_moved_series(
     relevant = _relevant_count(rng, count)
     if rng.random() < 0.3:  # the commonest useless columns are plain noise
         kinds[relevant:] = [covariates.spend] * (count - relevant)
+    if economy:
+        chance = settings.indicators
+        kinds = [covariates.indicator if happens(rng, chance) else kind for kind in kinds]
     columns = np.zeros((span.length, count))
     for k, kind in enumerate(kinds):
         columns[:, k] = kind(rng, span)
@@ -99,6 +102,8 @@ def _draw_moved_series(
             cause = columns[:, k]
             if kinds[k] is covariates.weather and happens(rng, settings.inertia):
                 cause = effects.felt(rng, cause, span.steps_a_day)
+            elif k in smooth and happens(rng, settings.passing):
+                cause = effects.novelty(rng, cause, span.steps_a_day)
             part = (
                 effects.level_effects(rng, cause)
                 if categorical[k]

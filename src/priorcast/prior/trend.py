@@ -128,14 +128,21 @@ def add_long_memory(
 def add_business_cycle(rng: Generator, latent: np.ndarray, tempo: Tempo) -> None:
     """Booms and sunspots: an oscillation with no fixed period."""
     period = size_between(rng, max(4.0, tempo.memory / 20), 1.5 * tempo.memory)
-    keep = math.exp(-1 / (period * size_between(rng, 0.3, 5.0)))
-    size = size_between(rng, 0.5, 5.0)
+    cycles, size = size_between(rng, 0.3, 5.0), size_between(rng, 0.5, 5.0)
+    latent += size * oscillation(rng, len(latent), period, cycles)
+
+
+@compiled
+def oscillation(rng: Generator, length: int, period: float, cycles: float) -> np.ndarray:
+    """A wave of unit variance that forgets its phase and its size over so many `cycles`."""
+    keep = math.exp(-1 / (period * cycles))
     cosine, sine = keep * math.cos(2 * math.pi / period), keep * math.sin(2 * math.pi / period)
-    real, imaginary = normal(rng), normal(rng)
-    for t in range(len(latent)):
+    real, imaginary, values = normal(rng), normal(rng), np.empty(length)
+    for t in range(length):
         kick = math.sqrt(2 * (1 - keep**2)) * normal(rng)
         real, imaginary = cosine * real - sine * imaginary, sine * real + cosine * imaginary + kick
-        latent[t] += size * real
+        values[t] = real
+    return values
 
 
 @compiled

@@ -43,10 +43,12 @@ class CountHead(nn.Module):
         moves = free[..., :2] + 0.5 * (gates.unflatten(-1, (2, -1)) * candidates).sum(-1)
         grain, excess, shape = counts[:, None, :3].expand(-1, ahead.shape[1], -1).unbind(-1)
 
-        # On a short history the prior's rare take-offs would set the mean, so a rise counts less.
-        seen = (1.5 * (counts[:, None, layout.LOG_LENGTH] + 3)).exp()
-        move = moves[..., 0] - moves[..., 0].relu() / (1 + (seen / SHORT_HISTORY).square())
-        move = move / (1 + index.square())  # where covariates tell much, the exact mean stands
+        move = moves[..., 0]
+        if not self.training:  # or training would undo these limits
+            # On a short history the prior's rare take-offs would set the mean.
+            seen = (1.5 * (counts[:, None, layout.LOG_LENGTH] + 3)).exp()
+            move = move - move.relu() / (1 + (seen / SHORT_HISTORY).square())
+            move = move / (1 + index.square())  # where covariates tell much, the exact mean stands
         log_mean = ahead[..., layout.COUNT_CANDIDATES] + move.clamp(-10, 4)
         corrected = log_mean, excess + 3 * moves[..., 1], shape + free[..., 2], 2 * free[..., 3]
         return Hurdle.of(grain, *corrected), loadings, forgetting

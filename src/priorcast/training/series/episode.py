@@ -25,6 +25,7 @@ from priorcast.training.timelines import draw_timeline, record_of, without_known
 MOST_SERIES = 80  # in a batch; past this, simulating short series costs more than learning them
 MOST_PATCHES = 5
 SHORT_HISTORY_CHANCE = 0.08
+LONG_HISTORY_CHANCE = 0.08
 LONG_HORIZON_CHANCE = 0.14
 NO_CALENDAR_CHANCE = 0.08
 GIVEN_PERIOD_CHANCE = 0.04
@@ -59,6 +60,8 @@ def draw_episodes(rng: Generator, freq: str, config: TrainingConfig) -> Episodes
     shortest, longest = tempo.shortest, tempo.longest
     if rng.random() < SHORT_HISTORY_CHANCE:
         shortest, longest = 1.5, tempo.shortest
+    elif rng.random() < LONG_HISTORY_CHANCE:
+        shortest, longest = tempo.longest, 6 * tempo.longest
     length, most = log_uniform(rng, shortest, longest), memory(cadence.periods)
     deep = informed = False
     if config.network.deep_layers:
