@@ -63,7 +63,7 @@ def without_mistyped(column: np.ndarray) -> np.ndarray:
             count, total, low, high = count + 1, total + value, min(low, value), max(high, value)
     far, most = 0, 1 + count // 60
     for value in column:
-        far += abs(value - total / count) > 0.3 * (high - low)
+        far += abs(value - total / max(count, 1)) > 0.3 * (high - low)
     if count < 12 or far > 2 * most or high == low:
         return column
     seen = np.sort(column[~np.isnan(column)])

@@ -74,7 +74,7 @@ def from_warped(value: float, warp: Warp) -> float:
     bent = _expanded(value, warp) * warp.scale
     if warp.power == 1.0:
         return warp.centre + warp.reach * bent
-    ratio = math.expm1(min(math.log1p(max(warp.power * bent, -1.0)) / warp.power, 50.0))
+    ratio = math.expm1(min(np.log1p(max(warp.power * bent, -1.0)) / warp.power, 50.0))
     if ratio > warp.knee:
         at_knee = math.expm1(warp.power * math.log1p(warp.knee)) / warp.power
         ratio = warp.knee + (bent - at_knee) * (1 + warp.knee) ** (1 - warp.power)
