@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 from pandas.util import hash_array
 
+from priorcast.data.closures import closed_ahead
 from priorcast.distributions.marginals import KNOT_LEVELS
 from priorcast.distributions.reconciliation import Reconciler
 from priorcast.distributions.shared_draw import series_generator
@@ -84,6 +85,10 @@ class Coherent:
         lower, upper, _ = self.support
         return np.sort(knots), means.clip(lower[:, None], upper[:, None])
 
+    @cached_property
+    def _closed(self) -> np.ndarray:
+        return closed_ahead(self.series.panel, self.series.h)
+
     def _plan(self, draws: int, seed: int) -> Iterator[tuple[slice, int]]:
         nodes = len(self.series.ids) + len(self.groups.ids)
         count = min(-(-nodes * self.series.h * draws // VALUES_AT_ONCE), draws)
@@ -111,6 +116,7 @@ class Coherent:
         names = np.array([f"{seed} {name}" for name in self.series.ids], object)
         groups = self._drawn(self.groups, count, draws, seed, 0)
         self.reconciler.reconcile(values[:count], groups, hash_array(names))
+        values[:count][self._closed] = 0
         if isinstance(self.series.sampler, RunningTotalSampler):
             starts = self.series.sampler.starts
             for i in np.flatnonzero(~np.isnan(starts)):
