@@ -1,5 +1,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
+TORCH := $(shell grep '^torch==' requirements-dev.txt)
+# PyPI's torch for Linux brings gigabytes of CUDA. Set this to nothing to use pip's own index.
+TORCH_INDEX ?= $(if $(filter Linux,$(shell uname -s)),https://download.pytorch.org/whl/cpu)
 # What reads the user's data is tested on both major versions of pandas.
 PANDAS_3 := .venv/pandas3
 INPUT_TESTS := tests/frames tests/cli/files tests/cli/test_forecast.py \
@@ -28,7 +31,11 @@ $(BIN)/pip:
 	$(PYTHON) -m venv .venv
 
 .venv/library-installed: pyproject.toml requirements-dev.txt | $(BIN)/pip
-	$(BIN)/pip install --quiet $$(grep '^torch==' requirements-dev.txt) --editable .
+ifneq ($(TORCH_INDEX),)
+	$(BIN)/pip install --quiet --no-deps --retries 1 --timeout 10 --index-url $(TORCH_INDEX) $(TORCH) \
+		|| echo "The CPU build of torch is out of reach, so pip's own index gives it."
+endif
+	$(BIN)/pip install --quiet $(TORCH) --editable .
 	touch $@
 
 .venv/tools-installed: pyproject.toml requirements-dev.txt | $(BIN)/pip

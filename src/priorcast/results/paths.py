@@ -16,10 +16,12 @@ from priorcast.distributions.past_errors import LONGEST_CYCLE, past_errors, step
 from priorcast.distributions.samplers import CopulaSampler, Sampler, Steps
 from priorcast.distributions.shared_draw import series_generator
 from priorcast.distributions.shared_shocks import Exposure, SharedShocks
+from priorcast.runtime.compiled import expect
 
 VALUES_A_BLOCK = 2_000_000
 VALUES_A_PIECE = 16_000_000  # of one series, past which its draws are made in pieces
 SHOCKS_A_DRAW = 60  # the values that a draw takes besides its steps
+PYTHON_SECONDS_A_VALUE = 3e-6
 VALUES_HELD = 150_000_000  # where drawing some series means drawing them all
 FEWEST_DRAWS, MOST_DRAWS = 200, 2000  # behind quantiles that are read from paths
 
@@ -115,6 +117,7 @@ def blocks(forecast: Drawable, draws: int, seed: int, joint: bool = True) -> Ite
     if joint and isinstance(sampler, DrawnSampler):
         yield from sampler.blocks(draws, seed)
         return
+    expect(PYTHON_SECONDS_A_VALUE * len(panel) * draws * (sampler.h + SHOCKS_A_DRAW))
     # The pieces depend on the horizon alone, so a series' paths do not depend on the others.
     size = VALUES_A_PIECE // (sampler.h + SHOCKS_A_DRAW)
     for k, first in enumerate(range(0, draws, size)):

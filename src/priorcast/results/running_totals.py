@@ -16,8 +16,11 @@ from priorcast.distributions.shared_shocks import Exposure
 from priorcast.results.forecast import Forecast
 from priorcast.results.model import Advance
 from priorcast.results.paths import knots_of
+from priorcast.runtime.compiled import expect
 
 DRAWS = 2000  # behind the quantiles of a total
+# Every backend comes through here, so here a job is sized up for compiling.
+PYTHON_SECONDS_A_STEP, STEPS_READ = 2.5e-4, 4000
 Backend = TypeVar("Backend")
 
 
@@ -30,6 +33,8 @@ def by_increments(
     def with_totals(
         model: Backend, panel: Panel, h: int, advance: Advance | None = None
     ) -> Forecast:
+        steps = np.minimum(panel.lengths, STEPS_READ).sum() + h * len(panel)
+        expect(PYTHON_SECONDS_A_STEP * float(steps) * (1 + len(panel.covariates)))
         totals = running_totals(
             panel.values, panel.offsets, panel.grid.cadence.step_seconds > MONTH
         )
