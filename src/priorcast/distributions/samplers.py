@@ -85,7 +85,9 @@ class CopulaSampler:
         values = marginals.values_at(knots, scores[None, None])
         if (rows := zero.any(1)).any():
             values[rows] = marginals.hurdle_values_at(knots[rows], zero[rows], scores)
-        return self._bounded(np.rint(values, out=values, where=self.whole[:, None, None]))
+        values = self._bounded(np.rint(values, out=values, where=self.whole[:, None, None]))
+        values[zero >= 1] = 0  # a closed step is zero whatever the bounds
+        return values
 
     def _cdf(self, values: np.ndarray) -> np.ndarray:
         edges = np.where(self.whole[:, None, None], np.floor(values) + 0.5, values)
@@ -110,7 +112,9 @@ class CopulaSampler:
             scores = rng.standard_normal((self.h, draws))
         bounds = self.lower[series], self.upper[series]
         marginals.to_values(values := scores, knots.clip(*bounds), zero)
-        return (np.rint(values) if self.whole[series] else values).clip(*bounds)
+        paths: np.ndarray = (np.rint(values) if self.whole[series] else values).clip(*bounds)
+        paths[zero >= 1] = 0
+        return paths
 
     def take(self, series: np.ndarray) -> "CopulaSampler":
         support = (part[series] for part in (self.lower, self.upper, self.whole))

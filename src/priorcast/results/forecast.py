@@ -9,8 +9,10 @@ import numpy as np
 import pandas as pd
 
 from priorcast import limits
+from priorcast.data.closures import closed_ahead
 from priorcast.data.hierarchy import Hierarchy
 from priorcast.data.panel import Panel
+from priorcast.distributions.closed_steps import with_closed
 from priorcast.distributions.samplers import CopulaSampler, Sampler, Steps
 from priorcast.errors import InputError
 from priorcast.frames.failures import Failures
@@ -43,6 +45,7 @@ class Forecast:
     @classmethod
     def of(cls, panel: Panel, steps: Steps, used: Any, has_joint_paths: bool = True) -> "Forecast":
         """A model's `steps`, within the panel's bounds. `used` is a name, or one a series."""
+        steps = with_closed(steps, closed_ahead(panel, steps.carry.shape[1]))
         sampler = CopulaSampler(steps, *panel.support())
         return cls(panel, sampler, np.full(len(panel), used, object), has_joint_paths)
 

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from priorcast.data.closures import closed_ahead
 from priorcast.data.panel import Panel
 from priorcast.errors import InputError
 from priorcast.frames.result_frames import result_frame
@@ -35,8 +36,8 @@ def totals(
 
 def peaks(panel: Panel, paths: Paths, levels: np.ndarray) -> pd.DataFrame:
     summaries, leads = [], []
-    for drawn in paths:
-        highest = drawn.max(1, keepdims=True)
+    for drawn in _while_open(panel, paths):
+        highest = np.nanmax(drawn, 1, keepdims=True)
         summaries.append(_summary(highest, levels))
         at_peak = drawn == highest  # tied steps share a path's vote
         leads.append(1 + (at_peak / at_peak.sum(1, keepdims=True)).sum(0).argmax())
@@ -49,8 +50,18 @@ def crossing_chances(
 ) -> dict[str, np.ndarray]:
     """The chances (series, h) of crossing first at each step, and of having crossed by it."""
     levels = threshold.levels(panel.ids)
+    paths = paths if threshold.running else _while_open(panel, paths, blank_all=True)
     crossed = [threshold.crossed(p, level).sum(0) for p, level in zip(paths, levels, strict=True)]
     return {"first": np.diff(crossed, prepend=0) / draws, "by_then": np.array(crossed) / draws}
+
+
+def _while_open(panel: Panel, paths: Paths, blank_all: bool = False) -> Paths:
+    """The paths with NaN at closed steps; unless `blank_all`, only beside an open one."""
+    closed = None
+    for series, drawn in enumerate(paths):
+        closed = closed_ahead(panel, drawn.shape[1]) if closed is None else closed
+        blanked = closed[series].any() and (blank_all or not closed[series].all())
+        yield np.where(closed[series], np.nan, drawn) if blanked else drawn
 
 
 def _totals_by_period(

@@ -8,6 +8,7 @@ from typing import TypeVar
 import numpy as np
 from numpy.random import Generator
 
+from priorcast.data.closures import closed_rows
 from priorcast.data.cycles import MONTH
 from priorcast.data.panel import Panel
 from priorcast.data.support import running_totals
@@ -53,9 +54,10 @@ def by_increments(
 
 
 def increments_of(panel: Panel) -> np.ndarray:
-    """(rows,) what each value adds to the one before it."""
-    increments = np.diff(panel.values, prepend=np.nan)
-    increments[panel.offsets[:-1]] = np.nan
+    """(rows,) what each value adds to that of the open step before it."""
+    opened, increments = np.flatnonzero(~closed_rows(panel)), np.full(len(panel.values), np.nan)
+    increments[opened[1:]] = np.diff(panel.values[opened])
+    increments[opened[np.searchsorted(opened, panel.offsets[:-1])]] = np.nan
     return increments
 
 
