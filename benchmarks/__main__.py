@@ -1,13 +1,16 @@
 """Print benchmark tables as Markdown. Timings mean something only on an otherwise idle machine."""
 
 import argparse
+import os
 from importlib import import_module
 from pathlib import Path
 
 from benchmarks.peers import PEERS
+from priorcast.runtime import compiled
 
 NAMES = (
     "accuracy",
+    "wide",
     "demand",
     "paths",
     "related",
@@ -17,7 +20,11 @@ NAMES = (
     "speed",
     "backtest_speed",
     "adapters",
+    "statsforecast_speed",
     "interfaces",
+    "startup",
+    "limits",
+    "results",
 )
 
 
@@ -29,17 +36,24 @@ def main() -> None:
     parser.add_argument(
         "--peers", nargs="*", choices=PEERS, default=PEERS, help="for accuracy and paths"
     )
-    parser.add_argument("--chronos", action="store_true", help="for speed: run Chronos-2 too")
+    parser.add_argument(
+        "--chronos", action="store_true", help="for accuracy, wide and speed: Chronos-2 too"
+    )
     parser.add_argument("--every", type=int, default=1, help="for backtest_speed: each k-th series")
     parser.add_argument(
-        "--cache", type=Path, metavar="FOLDER", help="for related: run the peers, and keep answers"
+        "--cache",
+        type=Path,
+        metavar="FOLDER",
+        help="keeps the peers' answers; related runs peers only with it",
     )
     args = parser.parse_args()
-    if args.tasks is None and args.name in ("covariates", "demand", "related"):
+    os.environ[compiled.ALWAYS] = "1"  # or a small warm-up would leave compiling to the timed call
+    if args.tasks is None and args.name in ("covariates", "demand", "related", "wide"):
         parser.error("this needs --tasks")
     arguments = {
-        "accuracy": (args.tasks, args.models, args.peers),
-        "paths": (args.tasks, (args.models or ["auto"])[0], "AutoETS" in args.peers),
+        "accuracy": (args.tasks, args.models, args.peers, args.chronos, args.cache),
+        "paths": (args.tasks, (args.models or ["auto"])[0], "AutoETS" in args.peers, args.cache),
+        "wide": (args.tasks, (args.models or ["auto"])[0], args.chronos, args.cache),
         "demand": (args.tasks, args.models, bool(args.peers)),
         "related": (args.tasks, args.cache),
         "related_speed": (args.tasks, args.cache),

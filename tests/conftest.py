@@ -1,6 +1,7 @@
 """Fixtures for any test: small frames, and the command line run in this process."""
 
 import io
+import os
 import re
 from pathlib import Path
 from typing import NamedTuple
@@ -11,6 +12,10 @@ import pytest
 
 import priorcast
 from priorcast.cli.main import main
+from priorcast.runtime import compiled
+
+# Small jobs would run as plain Python. tests/runtime holds that against the compiled code.
+os.environ[compiled.ALWAYS] = "1"
 
 
 class Run(NamedTuple):

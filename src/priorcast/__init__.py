@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from priorcast.api import time_table as time_table
     from priorcast.auto import Auto as Auto
     from priorcast.backtesting import Backtest as Backtest
+    from priorcast.backtesting import FallbackWarning as FallbackWarning
     from priorcast.backtesting import SkippedWindowsWarning as SkippedWindowsWarning
     from priorcast.errors import InputError as InputError
     from priorcast.errors import UnusedCovariatesWarning as UnusedCovariatesWarning
@@ -28,6 +29,7 @@ _MODULES = {
     "Auto": "auto",
     "Backtest": "backtesting",
     "ExactRuler": "ruler",
+    "FallbackWarning": "backtesting",
     "Forecast": "results.forecast",
     "InputError": "errors",
     "PFNRegressor": "tabular.estimator",

@@ -12,7 +12,9 @@ from priorcast.runtime.compiled import compiled
 
 MEMORY = 160  # errors
 CYCLES_READ, LONGEST_CYCLE, LONGEST_SOUGHT = 6, 700, 60
-LONGEST_SPAN = 6  # of a mean error
+LONGEST_SPAN = 8  # of a mean error
+# Where a cycle has this many steps, what series share lasts some of them, and noise does not.
+FINE_CYCLE, LINGERING = 24, 0.5
 CLIP = 3.5
 FEWEST_FOR_BEND = 48
 PRIOR_ERRORS = 1.0  # errors' worth of belief that a series errs alone
@@ -48,9 +50,10 @@ def past_errors(
     if not np.abs(misses).max() > 1e-9 * size:
         return errors, 0.0
     _standardise(misses)
-    span = max(min(h // 2, LONGEST_SPAN, len(misses) // 8), 1)
+    span = max(min(2 * h, LONGEST_SPAN, len(misses) // 8), 1)
+    kept = LINGERING if periods.min() >= FINE_CYCLE else 0.0
     for t in range(len(misses)):
-        errors[0, t] = misses[t]
+        errors[0, t] = misses[t] + kept * errors[0, max(t - 1, 0)]
         errors[1, t] = misses[max(t - span + 1, 0) : t + 1].sum()
     # A few spikes tell as little as a few errors. Of normal errors, this is their number.
     count = 3 * (misses**2).sum() ** 2 / (misses**4).sum()

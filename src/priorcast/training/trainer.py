@@ -17,6 +17,7 @@ from tqdm import tqdm
 
 from priorcast.backends import architecture_of
 from priorcast.errors import InputError
+from priorcast.runtime import compiled
 from priorcast.runtime.devices import usable_device
 from priorcast.runtime.parallel import in_parallel
 from priorcast.training.checkpoint import (
@@ -53,6 +54,7 @@ def train(
     """
     if minutes is not None and not minutes > 0:
         raise InputError(f"minutes must be above 0; got {minutes}.")
+    compiled.expect(math.inf)
     device, architecture = usable_device(device), architecture_of(config.backend)
     with torch.random.fork_rng(devices=[]):
         torch.default_generator.manual_seed(config.seed)
