@@ -20,9 +20,9 @@ from priorcast.frames.failures import Failures, OnError, with_failures, without_
 from priorcast.frames.groups import Groups, checked_groups
 from priorcast.frames.kinds import Frame, kind_of
 from priorcast.frames.panels import DataOptions, to_panel, with_future
-from priorcast.limits import checked_horizon
+from priorcast.limits import check_forecast_size, checked_horizon
 from priorcast.related.model import with_groups
-from priorcast.results.forecast import Forecast
+from priorcast.results.forecast import DECILES, Forecast
 from priorcast.results.model import Model
 from priorcast.results.scenarios import Scenarios, mix
 from priorcast.runtime.progress import progress_bar
@@ -99,6 +99,8 @@ def _forecast(
         return [with_holidays(with_future(panel, one, h), data.holidays) for one in ahead]
 
     panels, _ = with_failures(build, df, data.columns.id, data.on_error, failures)
+    informed, related = bool(panels[0].covariates), data.groups is not None
+    check_forecast_size(len(panels[0]), h, informed, related, len(panels))
     with progress_bar(sum(map(len, panels)), "Forecasting", progress) as bar:
         forecasts = [model.predict(one, h, bar.update) for one in panels]
     kind = kind_of(df, data.columns)
@@ -124,6 +126,9 @@ def backtest(
     issued: Frame | None = None,
     joint: bool = False,
     threshold: Any = None,
+    quantiles: Sequence[float] = DECILES,
+    service_level: float | Sequence[float] | None = None,
+    lead_time: Any = None,
     draws: int = 500,
     seed: int = 0,
     holidays: str | None = None,
@@ -146,7 +151,7 @@ def backtest(
         step_size: The steps between origins. By default `h`.
         models: A list of models, or a dict that names them. Each is "auto", "series", "tabular",
             "seasonal_naive", a priorcast or StatsForecast model, or an object with
-            `forecast_paths` or `forecast_quantiles`.
+            `forecast_paths`, `forecast_quantiles` or `forecast_mean`.
         known: The covariates that are known ahead. All others are past-only.
         groups: As in `forecast`. Origins then count back from the panel's end, and every level is
             scored.
@@ -159,7 +164,12 @@ def backtest(
         joint: Whether to score paths now. If not, asking for joint scores runs the models again.
         threshold: A number, one for each id, or a `Threshold`, for the Brier score of crossing
             it. By default, the highest of the last `h` values before each origin.
-        draws, seed: The paths drawn for each window's joint scores.
+        quantiles: The levels in the result's `forecasts`.
+        service_level: The quantile of the total at which `orders` are placed, or several. By
+            default 0.95.
+        lead_time: The scored steps that an order covers: a number, or one for each id. By
+            default `h`.
+        draws, seed: The paths drawn for each window's joint scores and orders.
 
     The other arguments are those of `forecast`.
     """
@@ -169,7 +179,7 @@ def backtest(
     )
     options = BacktestOptions(
         h, n_windows, step_size, models, known, cutoffs, gap, max_history, min_history,
-        issued, joint, threshold, draws, seed, progress,
+        issued, joint, threshold, draws, seed, progress, quantiles, service_level, lead_time,
     )  # fmt: skip
     if engine_name(df):
         return cast(Backtest, backtest_on_cluster(df, data, options))

@@ -89,6 +89,19 @@ def test_every_score_pools_to_the_local_one(dask, history, small_parts, origins)
         dask.assert_equal(ask(spread), ask(local))
 
 
+def test_orders_and_fallbacks_are_the_local_ones(dask, history, small_parts):
+    options = {"h": 4, "n_windows": 1, "models": "AutoETS", "season_length": 1, "draws": 20}
+    options |= {"service_level": [0.5, 0.9], "lead_time": 2}
+    with pytest.warns(UserWarning) as caught:
+        local, spread = (
+            priorcast.backtest(df, **options) for df in (history, dask.spread(history, 2))
+        )
+    said = [str(one.message) for one in caught if "AutoETS failed" in str(one.message)]
+    assert len(said) == 2 and said[0] == said[1]
+    for ask in (lambda bt: bt.orders(), lambda bt: bt.fallbacks, lambda bt: bt.to_nixtla()):
+        dask.assert_equal(ask(spread), ask(local))
+
+
 def test_bad_series_fail_the_call_or_are_listed_as_they_are_locally(dask, sales, plan, small_parts):
     sales = sales.assign(y=sales["y"].mask(sales["unique_id"] == "s3", np.inf))
     plan = plan[plan["unique_id"] != "s5"]

@@ -1,6 +1,8 @@
 """The `priorcast` command. Nothing here imports torch or pandas, so `--help` answers at once."""
 
 import argparse
+import atexit
+import gc
 import io
 import os
 import signal
@@ -15,6 +17,7 @@ from priorcast.errors import InputError
 
 COMMANDS = (forecast, backtest, train)
 INTERRUPTED, PIPE_CLOSED = 130, 141  # as a shell reports SIGINT and SIGPIPE
+ALLOCATIONS_A_COLLECTION = 100_000
 
 
 class _Parser(argparse.ArgumentParser):
@@ -25,6 +28,11 @@ class _Parser(argparse.ArgumentParser):
 
 def main(argv: Sequence[str] | None = None) -> int:
     args = _parser().parse_args(argv)
+    if argv is None:  # the process is ours
+        # Searching the libraries' many objects for garbage, while they load and again at the end,
+        # would take a fifth of a small job's time.
+        gc.set_threshold(ALLOCATIONS_A_COLLECTION)
+        atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")  # as in files, whatever the locale
     # Being terminated unwinds like Ctrl-C, which removes any half-written file.

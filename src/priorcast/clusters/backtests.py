@@ -1,6 +1,6 @@
 """`ClusterBacktest`: an `Evaluation` for each part, read as one."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import fields, replace
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -8,10 +8,14 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from priorcast.backtesting.evaluation import By, Evaluation, marginal_scores
+from priorcast.backtesting.evaluation import Evaluation
 from priorcast.backtesting.experiment import Experiment, NothingToScore, warn_of_skipped
+from priorcast.backtesting.fallbacks import report_fallbacks
+from priorcast.backtesting.orders import order_scores
 from priorcast.backtesting.origins import Extent, Origins, extent_of
 from priorcast.backtesting.run import BacktestOptions, run_backtest
+from priorcast.backtesting.splits import By
+from priorcast.backtesting.step_scores import marginal_scores
 from priorcast.clusters.job import Job, local_only, run_job, shared_options
 from priorcast.clusters.parts import Parts
 from priorcast.errors import InputError
@@ -19,13 +23,15 @@ from priorcast.frames.kinds import Frame
 from priorcast.frames.panels import DataOptions
 
 FEW_SERIES = "Select some series, collect them into pandas, and backtest those."
-SHARED_KEYS = ("model", "paths", "level", "cutoff", "step")  # of the rows that several parts add to
+# Of the rows that several parts add to.
+SHARED_KEYS = ("model", "paths", "quantile", "level", "cutoff", "step")
 
 
 class Note(NamedTuple):
     scored: int  # windows
     skipped: pd.DataFrame
     specimen: Evaluation | None
+    fallbacks: pd.DataFrame | None = None
 
 
 class ClusterBacktest:
@@ -34,8 +40,11 @@ class ClusterBacktest:
     The methods are those of `Backtest`, and give frames of the same engine, in no fixed order.
     """
 
-    def __init__(self, job: Job, specimen: Evaluation, skipped: pd.DataFrame) -> None:
-        self._job, self._specimen, self._skipped = job, specimen, skipped
+    def __init__(
+        self, job: Job, specimen: Evaluation, skipped: pd.DataFrame, fallbacks: pd.DataFrame
+    ) -> None:
+        self._job, self._specimen = job, specimen
+        self._skipped, self._fallbacks = skipped, fallbacks
         self.models, self.failures = specimen.models, job.failures
 
     def __repr__(self) -> str:
@@ -52,6 +61,13 @@ class ClusterBacktest:
     def skipped(self) -> Frame:
         return self._job.distribute(self._skipped.astype({"reason": "string"}))
 
+    @cached_property
+    def fallbacks(self) -> Frame:
+        return self._job.distribute(self._fallbacks.astype({"model": "string", "reason": "string"}))
+
+    def to_nixtla(self, level: Iterable[float] = (80, 95)) -> Frame:
+        return self._job.frame(lambda part: part.to_nixtla(level), self._specimen)
+
     def pit(self) -> Frame:
         return self._job.frame(Evaluation.pit, self._specimen)
 
@@ -60,6 +76,9 @@ class ClusterBacktest:
 
     def joint_scores(self, by: By = ()) -> Frame:
         return self._means(lambda part, how: part.joint_scores(by, how))
+
+    def orders(self, by: By = ()) -> Frame:
+        return self._means(lambda part, how: part.window_orders(by, how), order_scores)
 
     def calibration(self, by: By = ()) -> Frame:
         return self._means(lambda part, how: part.calibration(by, how))
@@ -106,7 +125,8 @@ def backtest_on_cluster(df: Frame, data: DataOptions, options: BacktestOptions) 
             result = run_backtest(history, local, options._replace(progress=False), whole)
         except NothingToScore as error:
             return None, Note(0, error.skipped, None)
-        return result, Note(len(result.experiment.origins), result.skipped, _first_window(result))
+        scored = len(result.experiment.origins)
+        return result, Note(scored, result.skipped, _first_window(result), result.fallbacks)
 
     longest, starts, ends = zip(*run_job(parts, measure, data.on_error).notes, strict=True)
     whole = Extent(max(longest), min(starts), max(ends))
@@ -115,8 +135,12 @@ def backtest_on_cluster(df: Frame, data: DataOptions, options: BacktestOptions) 
     skipped = skipped.sort_values([columns.id, "cutoff"], ignore_index=True)
     if not (specimens := [note.specimen for note in job.notes if note.scored]):
         raise NothingToScore(skipped)
-    warn_of_skipped(skipped, len(skipped) + sum(note.scored for note in job.notes))
-    return ClusterBacktest(job, specimens[0], skipped)
+    scored = sum(note.scored for note in job.notes)
+    fallbacks = pd.concat([note.fallbacks for note in job.notes])
+    fallbacks = fallbacks.sort_values(["model", columns.id, "cutoff"], ignore_index=True)
+    report_fallbacks(fallbacks, scored)
+    warn_of_skipped(skipped, len(skipped) + scored)
+    return ClusterBacktest(job, specimens[0], skipped, fallbacks)
 
 
 def _first_window(result: Evaluation) -> Evaluation:

@@ -57,8 +57,11 @@ class ClusterForecast:
         levels: Iterable[float] = DECILES,
         draws: int = 1000,
         seed: int | None = 0,
+        *,
+        lead_time: Any = None,
     ) -> Frame:
-        return self._frame("total", by, _reusable(levels), draws, settled_seed(seed))
+        arguments = by, _reusable(levels), draws, settled_seed(seed)
+        return self._frame("total", *arguments, lead_time=lead_time)
 
     def peak(
         self, levels: Iterable[float] = DECILES, draws: int = 1000, seed: int | None = 0
@@ -88,8 +91,8 @@ class ClusterForecast:
     take = local_only("take", FEW_SERIES)
     plot = local_only("plot", FEW_SERIES)
 
-    def _frame(self, method: str, *arguments: Any) -> Frame:
-        ask, sums = methodcaller(method, *arguments), self._sums
+    def _frame(self, method: str, *arguments: Any, **keywords: Any) -> Frame:
+        ask, sums = methodcaller(method, *arguments, **keywords), self._sums
         return self._job.frame(lambda part: ask(_summed(part, sums)), self._specimen)
 
 

@@ -133,11 +133,7 @@ def to_panel(
 
 def with_future(panel: Panel, future: Frame | None, h: int) -> Panel:
     """Add the next `h` values of the covariates in `future`, which makes them known ahead."""
-    if len(panel) * h > limits.MOST_FORECAST_STEPS:
-        raise InputError(
-            f"{len(panel):,} series x {h:,} steps is past the limit of "
-            f"{limits.MOST_FORECAST_STEPS:,}. Lower h, or forecast fewer series at once."
-        )
+    limits.check_forecast_size(len(panel), h, bool(panel.covariates), panel.groups is not None)
     panel.grid.check_reach(panel.anchors, panel.origins + h)
     ahead = np.broadcast_to(np.nan, (len(panel), h, len(panel.covariates)))
     if future is None:
