@@ -1,8 +1,10 @@
 """`Forecast`: a distribution over each series' next steps, and everything read from it."""
 
+import os
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -17,9 +19,11 @@ from priorcast.distributions.samplers import CopulaSampler, Sampler, Steps
 from priorcast.errors import InputError
 from priorcast.frames.failures import Failures
 from priorcast.frames.groups import checked_level, labelled, refuse_ragged
-from priorcast.frames.kinds import PANDAS, FrameKind, in_callers_kind
+from priorcast.frames.kinds import PANDAS, Frame, FrameKind, in_callers_kind
 from priorcast.frames.result_frames import result_frame
 from priorcast.results import questions
+from priorcast.results.actuals import FALSE_ALARMS, actual_values, checks
+from priorcast.results.explanation import Explains, Explanation, drivers_frame
 from priorcast.results.paths import collected, in_parts, is_separable
 from priorcast.results.sums import sums_of
 from priorcast.results.thresholds import as_threshold
@@ -41,6 +45,8 @@ class Forecast:
     kind: FrameKind = PANDAS  # of the frames that the methods return
     failures: Failures = field(default_factory=dict)  # the series left out, by id, and why
     scenarios: tuple["Forecast", ...] = ()  # the forecast under each, if it mixes any
+    explainer: Explains | None = None  # it needs the features, which lie in a later layer
+    absent_is_zero: bool = False  # in the history, and so in actuals
 
     @classmethod
     def of(cls, panel: Panel, steps: Steps, used: Any, has_joint_paths: bool = True) -> "Forecast":
@@ -77,15 +83,26 @@ class Forecast:
         """A frame of id, time and one column for each level, named like "0.1"."""
         levels = checked_shares("Quantile levels", levels, 1).tolist()
         values = np.moveaxis(self.quantile_array(levels), -1, 0)
-        return self._frame(dict(zip(map(str, levels), values, strict=True)))
+        return self._frame(dict(zip(map(str, levels), values, strict=True)).items())
 
     @in_callers_kind
     def to_frame(self, level: Iterable[float] = (80, 95)) -> pd.DataFrame:
         """A frame of id, time, mean, median, and "lo-80", "hi-80" and so on for each `level`."""
-        percents = checked_percents(level)
-        names = ["median"] + [f"{side}-{p:g}" for p in percents for side in ("lo", "hi")]
-        values = np.moveaxis(self.quantile_array(band_levels(percents)), -1, 0)
-        return self._frame({"mean": self.mean_array(), **dict(zip(names, values, strict=True))})
+        return self._frame(self._points_and_bands(level).items())
+
+    @in_callers_kind
+    def to_nixtla(
+        self, level: Iterable[float] = (80, 95), alias: str = "priorcast", point: str = "mean"
+    ) -> pd.DataFrame:
+        """As StatsForecast lays a forecast out: id, time, `alias`, "`alias`-lo-80" and so on.
+
+        utilsforecast's `evaluate` and `plot_series` take it. `point` is "mean" or "median".
+        """
+        if point not in ("mean", "median"):
+            raise InputError(f"point must be 'mean' or 'median'; got {point!r}.")
+        columns = self._points_and_bands(level)
+        bands = [(f"{alias}-{name}", values) for name, values in [*columns.items()][2:]]
+        return self._frame([(alias, columns[point]), *bands])
 
     def paths(self, draws: int = 1000, seed: int | None = None, joint: bool = True) -> np.ndarray:
         """Sample paths as an array (series, draws, h). Counts come out in whole numbers.
@@ -171,7 +188,7 @@ class Forecast:
         `threshold` is a number to go above, one for each series id, or a `Threshold`.
         """
         paths, crossed = self.each_series_paths(draws, seed), as_threshold(threshold)
-        return self._frame(questions.crossing_chances(self.panel, paths, crossed, draws))
+        return self._frame(questions.crossing_chances(self.panel, paths, crossed, draws).items())
 
     def take(self, series: np.ndarray) -> "Forecast":
         """The forecast of the series at these positions."""
@@ -183,24 +200,99 @@ class Forecast:
             scenarios=tuple(one.take(series) for one in self.scenarios),
         )
 
+    @in_callers_kind
+    def explain(self) -> pd.DataFrame:
+        """A frame of id, time and parts that add up to the median.
+
+        They are the trend with its level, each season, events, each covariate and, with `groups`,
+        what the group lent.
+        """
+        return self._frame((name, part.values) for name, part in self._explanation.items())
+
+    @in_callers_kind
+    def drivers(self) -> pd.DataFrame:
+        """For each series and part: its kind, whether it was used, its period and its size."""
+        return drivers_frame(self.panel, self._explanation)
+
+    @in_callers_kind
+    def score(self, actuals: Frame, false_alarms: float = FALSE_ALARMS) -> pd.DataFrame:
+        """For each step that `actuals` has: its value, the median, error, PIT and anomaly flag.
+
+        `false_alarms` is the share of flags to expect where nothing unusual happens.
+        """
+        values = actual_values(self.panel, self.sampler, actuals, self.absent_is_zero)
+        medians = self.quantile_array([0.5])[..., 0]
+        columns = [(self.panel.columns.target, values), ("median", medians)]
+        scores = {"error": values - medians} | checks(
+            self.panel, self.sampler, values, false_alarms
+        )
+        frame = self._frame([*columns, *scores.items()])
+        return frame[~np.isnan(values.ravel())].reset_index(drop=True)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the forecast, with its history, to a file that `priorcast.load` opens."""
+        from priorcast.results.stored import write_objects
+
+        write_objects(Path(path), self)
+
     def plot(
         self,
         ids: Sequence[Hashable] | None = None,
         level: Iterable[float] = (80, 95),
         paths: int = 3,
         history: int | None = None,
+        *,
+        actuals: Frame | None = None,
+        mean: bool = False,
+        events: bool = False,
+        false_alarms: float = FALSE_ALARMS,
     ) -> "Figure":
-        """Fan charts of `ids` (by default the first six), with a few joint `paths`."""
-        from priorcast.results import plots
+        """Fan charts of `ids` (by default the first six), with a few joint `paths`.
+
+        They can also show the `mean`, the steps that `events` move, and `actuals` as in `score`.
+        """
+        from priorcast.results import forecast_plots, plots
 
         percents = sorted(checked_percents(level), reverse=True)
         paths = limits.whole_number("paths", paths, least=0, most=1000) * self.has_joint_paths
-        history = plots.steps_shown(self.h) if history is None else history
-        shown = limits.whole_number("history", history)
-        chosen = self.take(plots.series_positions(self.ids, ids))
-        drawn = chosen.paths(paths, seed=0) if paths else np.empty((len(chosen.ids), 0, self.h))
+        shown, series = (
+            plots.checked_history(history, self.h),
+            plots.series_positions(self.ids, ids),
+        )
+        chosen, values, flags = self.take(series), None, None
+        drawn = chosen.paths(paths, seed=0) if paths else np.empty((len(series), 0, self.h))
+        if actuals is not None:
+            values = actual_values(self.panel, self.sampler, actuals, self.absent_is_zero)[series]
+            flags = checks(chosen.panel, chosen.sampler, values, false_alarms)["anomaly"]
+        names = forecast_plots.event_names(chosen.panel, chosen._explanation) if events else None
+        extras = forecast_plots.Extras(chosen.mean_array() if mean else None, values, flags, names)
         quantiles = chosen.quantile_array(band_levels(percents))
-        return plots.plot_fans(chosen.panel, quantiles, percents, drawn, shown)
+        return forecast_plots.plot_fans(chosen.panel, quantiles, percents, drawn, shown, extras)
+
+    def plot_explanation(
+        self, ids: Sequence[Hashable] | None = None, history: int | None = None
+    ) -> "Figure":
+        """For `ids` (by default the first six): the median and its trend, and the other parts."""
+        from priorcast.results import explanation_plots, plots
+
+        shown = plots.checked_history(history, self.h)
+        chosen = self.take(plots.series_positions(self.ids, ids))
+        return explanation_plots.plot_explanations(chosen.panel, chosen._explanation, shown)
+
+    @cached_property
+    def _explanation(self) -> Explanation:
+        if self.explainer is None:
+            raise InputError(
+                "Only what priorcast.forecast makes with the auto, series or tabular model can be "
+                "explained."
+            )
+        return self.explainer.explain(self)
+
+    def _points_and_bands(self, level: Iterable[float]) -> dict[str, np.ndarray]:
+        percents = checked_percents(level)
+        names = ["median"] + [f"{side}-{p:g}" for p in percents for side in ("lo", "hi")]
+        values = np.moveaxis(self.quantile_array(band_levels(percents)), -1, 0)
+        return {"mean": self.mean_array(), **dict(zip(names, values, strict=True))}
 
     def _check_draws(self, draws: int, most: int) -> None:
         sizes = {"series": len(self.ids), "draws": draws, "steps": self.h}
@@ -217,10 +309,10 @@ class Forecast:
     def _times(self) -> pd.Index:
         return self.panel.grid.to_times(self.panel.ticks(np.arange(1, self.h + 1)))
 
-    def _frame(self, values: dict[str, np.ndarray]) -> pd.DataFrame:
+    def _frame(self, values: Iterable[tuple[Hashable, np.ndarray]]) -> pd.DataFrame:
         columns = self.panel.columns
         keys = [(columns.id, self.ids.repeat(self.h)), (columns.time, self._times)]
-        return result_frame([*keys, *((name, one.reshape(-1)) for name, one in values.items())])
+        return result_frame([*keys, *((name, one.reshape(-1)) for name, one in values)])
 
 
 def settled_seed(seed: int | None) -> int:

@@ -7,8 +7,10 @@ from typing import Any, Protocol, runtime_checkable
 from priorcast.data.panel import Panel
 from priorcast.errors import UnusedCovariatesWarning
 from priorcast.results.forecast import Forecast
+from priorcast.runtime.compiled import expect
 
 Advance = Callable[[int], Any]
+PYTHON_SECONDS_A_STEP, STEPS_READ = 2.5e-4, 4000  # of the features, when they are not compiled
 
 
 @runtime_checkable
@@ -25,6 +27,12 @@ def is_independent(model: Any) -> bool:
     Only then may a backtest batch several cutoffs. A subclass may pool, so it must say so itself.
     """
     return "independent_series" in vars(type(model)) and bool(model.independent_series)
+
+
+def expect_forecast(panel: Panel, h: int) -> None:
+    """Say how much work is coming, which decides whether to compile."""
+    steps = int(panel.lengths.clip(max=STEPS_READ).sum()) + h * len(panel)
+    expect(PYTHON_SECONDS_A_STEP * steps * (1 + len(panel.covariates)))
 
 
 def warn_of_covariates(panel: Panel, model: str) -> None:

@@ -11,6 +11,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from priorcast import limits
 from priorcast.data.panel import Panel
 from priorcast.errors import InputError, quoted
 
@@ -65,6 +66,10 @@ def steps_shown(h: int) -> int:
     return max(4 * h, 48)
 
 
+def checked_history(history: int | None, h: int) -> int:
+    return limits.whole_number("history", steps_shown(h) if history is None else history)
+
+
 def as_label(value: Hashable) -> str:
     """Text that matplotlib prints as it is: it would read $...$ as a formula."""
     text = "".join(letter if letter.isprintable() else " " for letter in str(value))
@@ -98,6 +103,10 @@ def draw_history(ax: Axes, times: np.ndarray, values: np.ndarray, label: str) ->
     missing = np.pad(np.isnan(values), 1, constant_values=True)
     alone = (missing[:-2] & missing[2:]).tolist()
     ax.plot(times, values, color=INK, linewidth=1.1, marker=".", markevery=alone, label=label)
+    label_dates(ax, times)
+
+
+def label_dates(ax: Axes, times: np.ndarray) -> None:
     if times.dtype.kind == "M":
         dates: Any = matplotlib.dates
         locator = dates.AutoDateLocator(minticks=3, maxticks=8)
@@ -126,22 +135,8 @@ def draw_fan(
     ax.plot(times, quantiles[:, 0], color=BLUE, linewidth=1.6, marker=marker, label="median")
 
 
-def add_legend(chart: Figure, ax: Axes) -> None:
-    """One entry for each label in `ax`, under the chart."""
-    handles, labels = ax.get_legend_handles_labels()
-    entries = dict(zip(labels, handles, strict=True))
+def add_legend(chart: Figure, *axes: Axes) -> None:
+    """One entry for each label in `axes`, under the chart."""
+    pairs = (pair for ax in axes for pair in zip(*ax.get_legend_handles_labels(), strict=True))
+    entries = {label: handle for handle, label in pairs}
     chart.legend(entries.values(), entries, loc="outside lower center", ncols=6, frameon=False)
-
-
-def plot_fans(
-    panel: Panel, quantiles: np.ndarray, percents: Sequence[float], paths: np.ndarray, shown: int
-) -> Figure:
-    """Each series' last `shown` values, then its fan as `draw_fan` takes it."""
-    chart, axes = series_chart(panel)
-    for i, ax in enumerate(axes):
-        values = panel.history(i)[-shown:]
-        times = on_axis(panel.times(i, np.arange(1 - len(values), quantiles.shape[1] + 1)))
-        draw_history(ax, times[: len(values)], values, "history")
-        draw_fan(ax, times[len(values) :], quantiles[i], percents, paths[i])
-    add_legend(chart, axes[0])
-    return chart

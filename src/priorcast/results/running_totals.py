@@ -15,13 +15,10 @@ from priorcast.data.support import running_totals
 from priorcast.distributions.samplers import CopulaSampler, Sampler, Steps
 from priorcast.distributions.shared_shocks import Exposure
 from priorcast.results.forecast import Forecast
-from priorcast.results.model import Advance
+from priorcast.results.model import Advance, expect_forecast
 from priorcast.results.paths import knots_of
-from priorcast.runtime.compiled import expect
 
 DRAWS = 2000  # behind the quantiles of a total
-# Every backend comes through here, so here a job is sized up for compiling.
-PYTHON_SECONDS_A_STEP, STEPS_READ = 2.5e-4, 4000
 Backend = TypeVar("Backend")
 
 
@@ -34,8 +31,7 @@ def by_increments(
     def with_totals(
         model: Backend, panel: Panel, h: int, advance: Advance | None = None
     ) -> Forecast:
-        steps = np.minimum(panel.lengths, STEPS_READ).sum() + h * len(panel)
-        expect(PYTHON_SECONDS_A_STEP * float(steps) * (1 + len(panel.covariates)))
+        expect_forecast(panel, h)  # here, because every backend comes through here
         totals = running_totals(
             panel.values, panel.offsets, panel.grid.cadence.step_seconds > MONTH
         )
