@@ -1,9 +1,8 @@
 """`PriorcastModel`: darts' model contract, met by converting to and from the core."""
 
+import copy
 import inspect
-import zlib
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import Any, Self, TypeAlias
 
 import numpy as np
@@ -18,27 +17,17 @@ from darts.utils.utils import n_steps_between
 
 from priorcast import limits
 from priorcast.backends import resolve_model
-from priorcast.data.cuts import cut_in_batches
-from priorcast.data.holiday_calendar import with_holidays
-from priorcast.data.panel import Panel
 from priorcast.errors import InputError
 from priorcast.frames.groups import checked_groups
-from priorcast.related.totals import predict_with_totals
 from priorcast.results.forecast import DECILES, settled_seed
-from priorcast.results.model import Model, is_independent
-from priorcast.runtime.progress import progress_bar
+from priorcast.results.model import Model
 from priorcast.runtime.versioned_state import VersionedState
-from priorcast_darts.groups import HIERARCHY, with_darts_groups
-from priorcast_darts.panels import (
-    COVARIATE_ROLES,
-    Target,
-    grouped_by_grid,
-    min_max_shifts,
-    to_panel,
-)
-from priorcast_darts.results import to_series
+from priorcast_darts.boxcox import with_our_boxcox
+from priorcast_darts.forecasts import Request, forecast_targets
+from priorcast_darts.panels import COVARIATE_ROLES, Target
 
 Series: TypeAlias = TimeSeries | Sequence[TimeSeries]
+Seed: TypeAlias = int | np.random.RandomState | None
 
 FIRST_ORIGIN = 3  # the steps before a backtest's first forecast, as for darts' local models
 BACKTEST_ARGUMENTS = inspect.signature(GlobalForecastingModel.historical_forecasts)
@@ -58,15 +47,20 @@ class PriorcastModel(VersionedState, GlobalForecastingModel):  # type: ignore[mi
             It neither changes nor limits this model's forecasts.
         holidays, season_length, bounds: As in `priorcast.forecast`.
         add_encoders: As in every darts model.
-        random_state: The seed of the samples, where a call gives none.
+        random_state: The seed of the samples, where a call gives none. Each such call draws anew.
         groups: As in `priorcast.forecast`, with the names of static covariates; or "hierarchy",
             for that of each series' components.
+        point: What a forecast with `num_samples=1` holds: "median" or "mean".
     """
 
     FORMAT_VERSION = 1
     # Set only on the copy that runs a backtest: darts does not pass it to the batched path.
     _train_length: int | None = None
-    groups: Any = None  # of a model that was saved before there were any
+    _backtesting = False
+    _seeded_calls = 0
+    # Of a model that was saved before there were such arguments.
+    groups: Any = None
+    point = "median"
 
     def __init__(
         self,
@@ -78,8 +72,9 @@ class PriorcastModel(VersionedState, GlobalForecastingModel):  # type: ignore[mi
         season_length: Any = None,
         bounds: tuple[float | None, float | None] | None = None,
         add_encoders: dict[str, Any] | None = None,
-        random_state: int | None = None,
+        random_state: Seed = None,
         groups: Any = None,
+        point: str = "median",
     ) -> None:
         super().__init__(add_encoders=add_encoders)
         resolve_model(model)
@@ -88,6 +83,8 @@ class PriorcastModel(VersionedState, GlobalForecastingModel):  # type: ignore[mi
         checked_groups(groups)
         if context_length is not None:
             limits.whole_number("context_length", context_length)
+        if point not in ("median", "mean"):
+            raise InputError(f"point must be 'median' or 'mean'; got {point!r}.")
         self.model = model
         self.quantiles = _checked_quantiles(quantiles)
         self.context_length = context_length
@@ -95,8 +92,10 @@ class PriorcastModel(VersionedState, GlobalForecastingModel):  # type: ignore[mi
         self.holidays = holidays
         self.season_length = season_length
         self.bounds = bounds
-        self.random_state = random_state
+        # A plain number, so that darts can load the saved model and its copies draw alike.
+        self.random_state = self._model_params["random_state"] = _as_number(random_state)
         self.groups = groups
+        self.point = point
         if (add_encoders or holidays) and not self._reads_covariates:
             raise InputError(
                 "add_encoders and holidays make covariates, which the series model cannot use. "
@@ -131,9 +130,9 @@ class PriorcastModel(VersionedState, GlobalForecastingModel):  # type: ignore[mi
         verbose: bool | None = None,
         predict_likelihood_parameters: bool = False,
         show_warnings: bool = True,
-        random_state: int | None = None,
+        random_state: Seed = None,
     ) -> Series:
-        """The median of the next `n` steps, `num_samples` joint paths, or the `quantiles`."""
+        """The `point` of the next `n` steps, `num_samples` joint paths, or the `quantiles`."""
         series = self.training_series if series is None else series
         if series is None:
             raise InputError("Pass series, or first call fit with a single series.")
@@ -164,15 +163,22 @@ class PriorcastModel(VersionedState, GlobalForecastingModel):  # type: ignore[mi
         call.apply_defaults()
         options = {name: value for name, value in call.arguments.items() if name != "self"}
         _refuse_training_options(options)
-        model = self
         if options["retrain"]:
             # An unfitted copy, as darts' loop would make: what `fit` has seen plays no part.
             lengths = [n for n in (self.context_length, options["train_length"]) if n]
             model = type(self)(**self.model_params | {"context_length": min(lengths, default=None)})
             model.encoders = model.initialize_encoders()
             model._train_length = options["train_length"]
-        elif not self._fit_called:
+        elif self._fit_called:
+            model = copy.copy(self)
+        else:
             raise InputError("Call fit first, or leave retrain=True.")
+        model._backtesting = True
+        if options["num_samples"] != 1:  # one seed for all origins, in batches or in darts' loop
+            seeded = model if options["retrain"] else self
+            options["random_state"] = seeded._next_seed(options["random_state"])
+        if "series" in (steps := options["data_transformers"] or {}):
+            options["data_transformers"] = steps | {"series": with_our_boxcox(steps["series"])}
         # Transformers that are refitted, and positions that count from the origin, differ at each
         # origin, so only darts' loop can apply them.
         encoders = self.add_encoders or {}
@@ -183,7 +189,7 @@ class PriorcastModel(VersionedState, GlobalForecastingModel):  # type: ignore[mi
 
     def untrained_model(self) -> "PriorcastModel":
         model: PriorcastModel = super().untrained_model()
-        model._train_length = self._train_length
+        model._train_length, model._backtesting = self._train_length, self._backtesting
         return model
 
     def _check_optimizable_historical_forecasts(self, retrain: Any) -> bool:
@@ -197,7 +203,7 @@ class PriorcastModel(VersionedState, GlobalForecastingModel):  # type: ignore[mi
         forecast_horizon: int,
         num_samples: int,
         predict_likelihood_parameters: bool,
-        random_state: int | None,
+        random_state: Seed,
         last_points_only: bool,
         verbose: bool,
         predict_kwargs: dict[str, Any],
@@ -258,55 +264,34 @@ class PriorcastModel(VersionedState, GlobalForecastingModel):  # type: ignore[mi
         h: int,
         num_samples: int,
         as_quantiles: bool,
-        seed: int | None,
+        seed: Seed,
         verbose: bool | None,
         last_points_only: bool = False,
     ) -> list[list[TimeSeries]]:
         """For each series, its forecasts after each of its `visible` numbers of steps."""
         h, num_samples = limits.checked_horizon(h), limits.whole_number("num_samples", num_samples)
-        seed = settled_seed(self.random_state if seed is None else seed)
-        levels = self.quantiles if as_quantiles else [0.5]
         if self.encoders.encoding_available:
             past_covariates, future_covariates = self.generate_fit_predict_encodings(
                 h, series, past_covariates, future_covariates
             )
         listed = self._listed(series, past_covariates, future_covariates)
         targets = [Target(i, *given, visible[i]) for i, given in enumerate(listed)]
-        model = resolve_model(self.model)
-        forecasts: dict[int, list[TimeSeries]] = {}
-        total = sum(len(target.visible) * target.series.n_components for target in targets)
-        with progress_bar(total, "Forecasting", bool(verbose)) as bar:
-            grids = grouped_by_grid(targets)
-            if len(grids) > 1 and self.groups not in (None, HIERARCHY):
-                first, second = (group[0].position for group in grids[:2])
-                raise InputError(
-                    f"Related series must share a grid, but those at positions {first} and "
-                    f"{second} have different frequencies."
-                )
-            for group in grids:
-                panel = to_panel(group, h, self.bounds, self.season_length)
-                panel, cuts = with_holidays(panel, self.holidays), _cuts(group)
-                panel, sums = with_darts_groups(panel, group, self.groups)
-                width = len(levels) if num_samples == 1 else num_samples
-                drawn = np.empty((len(cuts[0]), 1 if last_points_only else h, width))
-                for batch, seen, _ in cut_in_batches(
-                    panel, *cuts, h, is_independent(model), self.context_length, 32 + num_samples
-                ):
-                    seen.observed_rows(1)  # refuses a series with no value, by its readable id
-                    shifts = min_max_shifts(seen) * (self.groups is None)  # sums have no scaler
-                    seen = replace(seen, values=seen.values + shifts.repeat(seen.lengths))
-                    seen = seen if num_samples == 1 else _named_by_history(seen)
-                    own = None if sums is None else sums[cuts[0][batch]][:, cuts[0][batch]]
-                    forecast = predict_with_totals(model, seen, h, own, bar.update)
-                    if num_samples == 1:
-                        values = forecast.quantile_array(levels)
-                    else:
-                        values = forecast.paths(num_samples, seed).swapaxes(1, 2)
-                    drawn[batch] = values[:, -drawn.shape[1] :] - shifts[:, None, None]
-                likelihood = self.likelihood if as_quantiles else None
-                results = to_series(group, drawn, h, likelihood, last_points_only)
-                forecasts.update(zip([target.position for target in group], results, strict=True))
-        return [forecasts[position] for position in range(len(targets))]
+        request = Request(
+            h=h,
+            num_samples=num_samples,
+            seed=None if num_samples == 1 else self._next_seed(seed),
+            likelihood=self.likelihood if as_quantiles else None,
+            last_points_only=last_points_only,
+            skips_unbegun=self._backtesting,
+        )
+        return forecast_targets(self, targets, request, bool(verbose))
+
+    def _next_seed(self, given: Seed) -> int:
+        """As in darts' own models, the constructor's seed starts a stream that calls move along."""
+        if given is not None or self.random_state is None:
+            return settled_seed(_as_number(given))
+        self._seeded_calls += 1
+        return settled_seed(self.random_state) + ((self._seeded_calls - 1) << 64)
 
     def _listed(self, series: Series, *covariates: Series | None) -> list[tuple[Any, Any, Any]]:
         """Each series with its past and its future covariates."""
@@ -406,25 +391,6 @@ def _span(series: TimeSeries | None) -> Any:
     return times[0] if series.has_range_index else times.values[0], len(times), series.freq
 
 
-def _cuts(targets: Sequence[Target]) -> tuple[np.ndarray, np.ndarray]:
-    """The panel's series and its visible steps for each target, origin and component in turn."""
-    cuts, first = [], 0
-    for target in targets:
-        components = range(first, first := first + target.series.n_components)
-        cuts += [(series, visible) for visible in target.visible for series in components]
-    series, visible = np.array(cuts).T
-    return series, visible
-
-
-def _named_by_history(seen: Panel) -> Panel:
-    """Name each series by its component, origin and values, since its name seeds its paths.
-
-    A position in the list would not do: darts' loop passes each series alone, and with one seed
-    for all origins. This way batches equal the loop, and series and origins draw independently.
-    """
-    origins = seen.ticks(np.zeros(1, int))[:, 0]
-    names = [
-        f"{name.partition(':')[2]} {origins[i]} {zlib.crc32(seen.history(i).tobytes())}"
-        for i, name in enumerate(seen.ids)
-    ]
-    return replace(seen, ids=pd.Index(names))
+def _as_number(seed: Seed) -> int | None:
+    """darts reads a `RandomState` without moving it on."""
+    return copy.deepcopy(seed).randint(2**31) if isinstance(seed, np.random.RandomState) else seed

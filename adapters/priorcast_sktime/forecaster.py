@@ -7,7 +7,6 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
-from skpro.distributions import Empirical
 from sktime.forecasting.base import BaseForecaster, ForecastingHorizon
 
 from priorcast import limits
@@ -22,6 +21,7 @@ from priorcast.results.model import Model, is_independent
 from priorcast.runtime.versioned_state import VersionedState
 from priorcast_sktime.groups import with_index_groups
 from priorcast_sktime.request import Request, make_request
+from priorcast_sktime.samples import Samples
 
 FRAMES = ["pd.DataFrame", "pd-multiindex", "pd_multiindex_hier"]
 
@@ -44,8 +44,8 @@ class PriorcastForecaster(VersionedState, BaseForecaster):  # type: ignore[misc]
         The number of samples behind ``predict_proba`` and ``predict_var``.
     freq, holidays, season_length, bounds : optional
         As in ``priorcast.forecast``.
-    random_state : int or None, default=0
-        The seed of the joint paths. None draws new ones at each call.
+    random_state : int, RandomState or None, default=0
+        The seed of the joint paths. The last two draw new ones at each call.
     groups : list of lists of index level names, or "index", optional
         Relates the instances, as in ``priorcast.forecast``. "index" is the tree of y's index.
         Rows named ``__total`` are then the sums of those under them.
@@ -86,7 +86,7 @@ class PriorcastForecaster(VersionedState, BaseForecaster):  # type: ignore[misc]
         holidays: str | None = None,
         season_length: Any = None,
         bounds: tuple[float | None, float | None] | None = None,
-        random_state: int | None = 0,
+        random_state: int | np.random.RandomState | None = 0,
         groups: Any = None,
     ) -> None:
         self.model = model
@@ -186,16 +186,16 @@ class PriorcastForecaster(VersionedState, BaseForecaster):  # type: ignore[misc]
 
     def _predict_proba(
         self, fh: ForecastingHorizon, X: pd.DataFrame | None, marginal: bool = True
-    ) -> Empirical:
+    ) -> Samples:
         request = self._request(fh, X)
         forecast = self._forecast(request)
         if marginal:
             # skpro draws one sample number for a whole row, so sorted samples would tie variables.
-            shuffle = np.random.default_rng(self.random_state).permuted
+            shuffle = np.random.default_rng(self._seed()).permuted
             samples = shuffle(self._even_quantiles(forecast, request), axis=1)
         else:
             samples = self._paths(forecast, request)
-        return Empirical(
+        return Samples(
             request.layout.sample_frame(samples, request.times),
             time_indep=marginal,
             skip_init_sorted=True,
@@ -267,7 +267,11 @@ class PriorcastForecaster(VersionedState, BaseForecaster):  # type: ignore[misc]
         return forecast.quantile_array(levels)[:, request.leads - 1].swapaxes(1, 2)
 
     def _paths(self, forecast: Forecast, request: Request) -> np.ndarray:
-        return forecast.paths(self.n_samples, self.random_state)[..., request.leads - 1]
+        return forecast.paths(self.n_samples, self._seed())[..., request.leads - 1]
+
+    def _seed(self) -> int | None:
+        given = self.random_state
+        return given.randint(2**31) if isinstance(given, np.random.RandomState) else given
 
 
 def _merged(old: pd.DataFrame, new: pd.DataFrame) -> pd.DataFrame:

@@ -10,7 +10,8 @@ def run_without(packages, code):
 
 
 @pytest.mark.parametrize(
-    ("absent", "extra"), [("darts", "darts"), ("sktime", "sktime"), ("skpro", "sktime")]
+    ("absent", "extra"),
+    [("darts", "darts"), ("sktime", "sktime"), ("skpro", "sktime"), ("statsforecast",) * 2],
 )
 def test_an_adapter_without_its_framework_names_the_extra(absent, extra):
     result = run_without([absent], f"import priorcast_{extra}")

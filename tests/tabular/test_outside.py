@@ -31,7 +31,13 @@ class LikeTabPFN:
         return list(self.inner.predict_quantiles(X, quantiles).T)
 
 
-@pytest.mark.parametrize("regressor", [LeastSquares, LikeTabPFN])
+class LikeTabICL(LikeTabPFN):
+    def predict(self, X, output_type="mean", alphas=None):
+        assert output_type == "quantiles"
+        return self.inner.predict_quantiles(X, alphas)
+
+
+@pytest.mark.parametrize("regressor", [LeastSquares, LikeTabPFN, LikeTabICL])
 def test_marginals_are_used_but_never_passed_off_as_paths(shop, regressor):
     history, future, truth = shop
     fc = priorcast.forecast(history, 14, future, TabularPFN(regressor=regressor()))
@@ -62,7 +68,11 @@ def test_a_regressor_off_the_protocol_is_named(shop):
         def predict_quantiles(self, X, levels):
             return np.zeros(len(X))
 
-    with pytest.raises(InputError, match="predict_quantiles"):
-        TabularPFN(regressor=object())
+    class OtherWords(LikeTabPFN):
+        def predict(self, X, output_type="mean", shares=None): ...
+
+    for regressor in (object(), OtherWords()):
+        with pytest.raises(InputError, match="predict_quantiles"):
+            TabularPFN(regressor=regressor)
     with pytest.raises(InputError, match=r"Flat must return quantiles of shape \(14, 17\)"):
         priorcast.forecast(shop[0], 14, shop[1], TabularPFN(regressor=Flat()))

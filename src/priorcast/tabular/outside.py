@@ -14,8 +14,9 @@ from priorcast.tabular.table import Table
 class Regressor(Protocol):
     """`fit(X, y)`, then `predict_quantiles(X, levels)` of shape (rows, levels).
 
-    TabPFN's `predict(X, output_type="quantiles", quantiles=levels)` serves too. For joint paths,
-    add `predict_covariance(X)` of shape (rows, rows): that of new targets, noise included.
+    TabPFN's `predict(X, output_type="quantiles", quantiles=levels)` serves too, as does TabICL's
+    with `alphas=`. For joint paths, add `predict_covariance(X)` of shape (rows, rows): that of new
+    targets, noise included.
     """
 
     def fit(self, X: np.ndarray, y: np.ndarray) -> Any: ...
@@ -25,7 +26,7 @@ class Regressor(Protocol):
 
 def check_regressor(regressor: Any) -> None:
     if not hasattr(regressor, "fit") or not (
-        hasattr(regressor, "predict_quantiles") or _speaks_tabpfn(regressor)
+        hasattr(regressor, "predict_quantiles") or _levels_argument(regressor)
     ):
         raise InputError(
             f"regressor needs fit(X, y) and predict_quantiles(X, levels); "
@@ -44,6 +45,10 @@ def regress_with(regressor: Any, table: Table) -> tuple[np.ndarray, np.ndarray]:
     levels = KNOT_LEVELS.tolist()
     if hasattr(regressor, "predict_quantiles"):
         knots = np.asarray(regressor.predict_quantiles(queries, levels), float)
+    elif _levels_argument(regressor) == "alphas":
+        knots = np.asarray(
+            regressor.predict(queries, output_type="quantiles", alphas=levels), float
+        )
     else:
         knots = np.asarray(regressor.predict(queries, output_type="quantiles", quantiles=levels)).T
     _check_result(regressor, "quantiles", knots, (len(queries), len(levels)))
@@ -57,9 +62,16 @@ def regress_with(regressor: Any, table: Table) -> tuple[np.ndarray, np.ndarray]:
     return np.sort(knots), loadings / np.linalg.norm(loadings, axis=1, keepdims=True).clip(1)
 
 
-def _speaks_tabpfn(regressor: Any) -> bool:
+def _levels_argument(regressor: Any) -> str | None:
+    """How its `predict` takes the levels: "quantiles" as TabPFN's does, or "alphas" as TabICL's."""
     predict = getattr(regressor, "predict", None)
-    return predict is not None and "output_type" in inspect.signature(predict).parameters
+    parameters = dict(inspect.signature(predict).parameters) if callable(predict) else {}
+    if "output_type" not in parameters:
+        return None
+    if "alphas" in parameters:
+        return "alphas"
+    takes_any = any(one.kind is one.VAR_KEYWORD for one in parameters.values())
+    return "quantiles" if takes_any or "quantiles" in parameters else None
 
 
 def _check_result(regressor: Any, what: str, array: np.ndarray, shape: tuple[int, ...]) -> None:

@@ -2,11 +2,13 @@ import numpy as np
 import pandas as pd
 import pytest
 from darts import TimeSeries
-from darts.dataprocessing.transformers import Scaler
+from darts.dataprocessing import Pipeline
+from darts.dataprocessing.transformers import BoxCox, Scaler
 from darts.metrics import mae
 from darts.utils.ts_utils import SeriesType, series2seq
 from numpy.testing import assert_allclose
 
+import priorcast_darts
 from priorcast import InputError
 from priorcast.data import cuts
 from priorcast_darts import PriorcastModel
@@ -80,6 +82,36 @@ def test_batches_equal_the_loop_with_a_scaler_that_is_already_fitted(sales):
     transformers = {"series": Scaler().fit(sales[:30])}
     model = PriorcastModel().fit(sales)
     assert_batches_equal_loop(model, series=sales, retrain=False, data_transformers=transformers)
+
+
+@pytest.mark.parametrize("retrain", [True, False])
+def test_origins_before_a_series_first_value_are_nan_and_the_others_unchanged(sales, retrain):
+    values = sales.values()
+    values[:20] = np.nan
+    late, model = sales.with_values(values), PriorcastModel().fit(sales)
+    assert_batches_equal_loop(model, series=[late, sales.stack(late)], start=10, retrain=retrain)
+    points = model.historical_forecasts(late, retrain=retrain)
+    assert np.isnan(points.values()[:18]).all()
+    assert_allclose(
+        points.values()[20:], model.historical_forecasts(sales[20:]).values(), rtol=1e-3
+    )
+    assert np.isfinite(model.backtest(late, retrain=retrain))
+
+
+@pytest.mark.parametrize("power", [-1.0, 1.0])
+def test_samples_past_the_end_of_boxcox_come_back_as_numbers(power):
+    values = np.random.default_rng(0).lognormal(0, 1, 40) + 0.01
+    series, options = TimeSeries.from_values(values), {"num_samples": 500, "random_state": 0}
+    theirs, ours = BoxCox(lmbda=power).fit(series), priorcast_darts.BoxCox(lmbda=power).fit(series)
+    drawn = PriorcastModel().fit(theirs.transform(series)).predict(6, **options)
+    broken, whole = (one.inverse_transform(drawn).all_values() for one in (theirs, ours))
+    assert np.isnan(broken).any() and np.isfinite(whole).all()
+    assert_allclose(whole[~np.isnan(broken)], broken[~np.isnan(broken)])
+    steps = {"series": Pipeline([BoxCox(lmbda=power)])}
+    past = PriorcastModel().historical_forecasts(
+        series, start=35, data_transformers=steps, **options
+    )
+    assert np.isfinite(past.all_values()).all()
 
 
 def test_covariates_that_were_fitted_may_not_be_forgotten(sales):

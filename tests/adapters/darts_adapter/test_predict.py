@@ -121,6 +121,25 @@ def test_the_seed_decides_the_samples(sales):
     assert draw() != draw()
 
 
+def test_a_constructors_seed_gives_new_draws_at_each_call_and_the_same_run_again(sales, tmp_path):
+    def run():
+        PriorcastModel(random_state=np.random.RandomState(1)).fit(sales).save(tmp_path / "m.pkl")
+        model = PriorcastModel.load(tmp_path / "m.pkl")
+        given = model.predict(3, num_samples=4, random_state=np.random.RandomState(1))
+        return [given, *(model.predict(3, num_samples=4) for _ in range(2))]
+
+    given, first, second = run()
+    assert given == first != second and run()[2] == second
+
+
+def test_means_of_slow_sales_add_up_where_medians_do_not():
+    sold = np.random.default_rng(0).poisson(0.3, 200).astype(float)
+    series = TimeSeries.from_values(sold)
+    median, mean = (PriorcastModel(point=p).fit(series).predict(10) for p in ("median", "mean"))
+    assert median.values().sum() == 0
+    assert mean.values().mean() == pytest.approx(sold.mean(), rel=0.3)
+
+
 def test_context_length_limits_what_is_read(sales):
     limited = PriorcastModel(context_length=20).fit(sales).predict(3)
     assert limited == PriorcastModel().fit(sales[-20:]).predict(3)

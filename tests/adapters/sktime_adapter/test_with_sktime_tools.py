@@ -2,6 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
+from scipy import stats
 from sklearn.preprocessing import StandardScaler
 from sktime.forecasting.compose import (
     AutoEnsembleForecaster,
@@ -14,7 +15,7 @@ from sktime.forecasting.model_evaluation import evaluate
 from sktime.forecasting.model_selection import ForecastingGridSearchCV
 from sktime.forecasting.naive import NaiveForecaster
 from sktime.forecasting.reconcile import ReconcilerForecaster
-from sktime.performance_metrics.forecasting.probabilistic import CRPS, PinballLoss
+from sktime.performance_metrics.forecasting.probabilistic import CRPS, LogLoss, PinballLoss
 from sktime.split import ExpandingWindowSplitter, SlidingWindowSplitter
 from sktime.transformations.adapt import TabularToSeriesAdaptor
 from sktime.transformations.boxcox import LogTransformer
@@ -67,6 +68,17 @@ def test_evaluate_scores_its_distribution_as_it_does_its_quantiles(shop):
     crps = backtest(model, y, scoring=CRPS())["test_CRPS"]
     pinball = backtest(model, y, scoring=PinballLoss(alpha=levels))["test_PinballLoss"]
     assert_allclose(crps, 2 * pinball, rtol=0.02)
+
+
+@pytest.mark.parametrize("law", [stats.norm(50, 3), stats.poisson(0.7)], ids=["normal", "counts"])
+def test_the_log_loss_is_near_the_true_one_and_finite_for_any_truth(law):
+    y = pd.DataFrame({"y": law.rvs(340, random_state=0).astype(float)})
+    model = PriorcastForecaster(random_state=np.random.RandomState(0)).fit(y[:300], fh=range(1, 41))
+    true = -getattr(law, "logpdf" if hasattr(law, "pdf") else "logpmf")(y[300:]).mean()
+    for marginal in (True, False):
+        distribution = model.predict_proba(marginal=marginal)
+        assert LogLoss()(y[300:], distribution) == pytest.approx(true, abs=0.1)
+    assert true + 5 < LogLoss()(y[300:] - 1e4, distribution) < np.inf
 
 
 def test_a_transformed_target_is_forecast_and_transformed_back(shop):
