@@ -15,11 +15,13 @@ from priorcast.clusters.engines import engine_name
 from priorcast.clusters.forecasts import forecast_on_cluster
 from priorcast.data.holiday_calendar import with_holidays
 from priorcast.data.panel import Columns, Panel
+from priorcast.errors import InputError
 from priorcast.frames.absent import Absent, checked_absent
 from priorcast.frames.failures import Failures, OnError, with_failures, without_failed
 from priorcast.frames.groups import Groups, checked_groups
 from priorcast.frames.kinds import Frame, kind_of
 from priorcast.frames.panels import DataOptions, to_panel, with_future
+from priorcast.frames.time_parts import with_joined_time
 from priorcast.limits import check_forecast_size, checked_horizon
 from priorcast.related.model import with_groups
 from priorcast.results.forecast import DECILES, Forecast
@@ -42,7 +44,7 @@ def forecast(
     season_length: Any = None,
     bounds: tuple[float | None, float | None] | None = None,
     id_col: Hashable = "unique_id",
-    time_col: Hashable = "ds",
+    time_col: Hashable | list[Hashable] = "ds",
     target_col: Hashable = "y",
     on_error: OnError = "raise",
     progress: bool = True,
@@ -70,11 +72,13 @@ def forecast(
         season_length: Up to three periods, in steps; 1 for none. By default they are found.
         bounds: (lower, upper), with None for an open side. By default a series that has never
             been negative stays at or above zero.
-        id_col, time_col, target_col: The names of the three main columns.
+        id_col, time_col, target_col: The names of the three main columns. A list for `time_col`,
+            such as `["year", "month"]`, joins those into a column "ds".
         on_error: "raise" fails the call at a bad series. "skip" forecasts the others, and lists
             each bad one with its cause in the result's `failures`.
         progress: Whether long work shows a bar in a terminal.
     """
+    df, future, time_col = _with_one_time(df, future, time_col)
     columns, levels = Columns(id_col, time_col, target_col), checked_groups(groups)
     data = DataOptions(
         columns, freq, holidays, season_length, bounds, on_error, levels, checked_absent(absent)
@@ -83,6 +87,19 @@ def forecast(
     if engine_name(df):
         return cast(Forecast, forecast_on_cluster(local, df, future, data))
     return local(df, future, data, progress)
+
+
+def _with_one_time(df: Frame, ahead: Any, time_col: Any) -> tuple[Frame, Any, Hashable]:
+    """Where `time_col` lists several columns, the frames with one in their place."""
+    if not isinstance(time_col, list):
+        return df, ahead, time_col
+    if engine_name(df):
+        raise InputError("On a cluster, time_col must be one column. Join its parts first.")
+    if isinstance(ahead, Scenarios):
+        ahead = Scenarios([with_joined_time(f, time_col) for f in ahead.futures], [*ahead.weights])
+    elif ahead is not None:
+        ahead = with_joined_time(ahead, time_col)
+    return with_joined_time(df, time_col), ahead, Columns().time
 
 
 def _forecast(
@@ -135,7 +152,7 @@ def backtest(
     season_length: Any = None,
     bounds: tuple[float | None, float | None] | None = None,
     id_col: Hashable = "unique_id",
-    time_col: Hashable = "ds",
+    time_col: Hashable | list[Hashable] = "ds",
     target_col: Hashable = "y",
     on_error: OnError = "raise",
     progress: bool = True,
@@ -173,6 +190,7 @@ def backtest(
 
     The other arguments are those of `forecast`.
     """
+    df, issued, time_col = _with_one_time(df, issued, time_col)
     columns, levels = Columns(id_col, time_col, target_col), checked_groups(groups)
     data = DataOptions(
         columns, freq, holidays, season_length, bounds, on_error, levels, checked_absent(absent)

@@ -1,9 +1,9 @@
 import pandas as pd
 import pytest
+from babel.dates import format_date
 
 from priorcast import InputError
-from priorcast.cli.files.sheet import DATE
-from priorcast.frames.dates import parse_dates
+from priorcast.frames.dates import is_date, parse_dates
 
 
 def parsed(text, *options):
@@ -27,7 +27,7 @@ def parsed(text, *options):
 )
 def test_usual_spellings_are_recognised_and_read(freq, spelling):
     times = pd.date_range("2023-05-09", periods=40, freq=freq)
-    assert all(DATE.fullmatch(text) for text in times.strftime(spelling))
+    assert all(is_date(text) for text in times.strftime(spelling))
     assert parsed(times.strftime(spelling)) == list(times)
 
 
@@ -87,3 +87,22 @@ def test_offsets_of_no_usual_zone_ask_for_one():
     with pytest.raises(InputError, match="--timezone"):
         parsed(text)
     assert parsed(text, None, "UTC") == list(map(pd.Timestamp, text))
+
+
+@pytest.mark.parametrize("language", ["de", "fr", "es", "it", "pt", "nl", "sv", "fi", "pl", "ru"])
+@pytest.mark.parametrize("spelling", ["LLLL y", "d MMM y", "long", "EEEE, d MMMM y"])
+def test_months_in_other_languages(language, spelling):
+    months = pd.date_range("2023", periods=12, freq="MS")
+    text = [format_date(month, spelling, language) for month in months]
+    assert all(map(is_date, text))
+    assert parsed(text) == list(months)
+
+
+@pytest.mark.parametrize("text", ["Mrz 24", "März 2024", "mars-24", "2024年3月", "2024. március"])
+def test_march_as_spreadsheets_spell_it(text):
+    assert parsed([text]) == [pd.Timestamp("2024-03-01")]
+
+
+@pytest.mark.parametrize("text", ["Market 12", "Store 2024", "Decoder 20"])
+def test_a_name_with_a_number_is_no_date(text):
+    assert not is_date(text)

@@ -43,7 +43,7 @@ def main(argv: Sequence[str] | None = None) -> int:
             args.run(args)
         sys.stdout.flush()
     except BrokenPipeError:  # as in `priorcast forecast ... | head`
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        _drop_unwritten_output()
         return PIPE_CLOSED
     except KeyboardInterrupt:
         _say("error", "Interrupted.")
@@ -51,8 +51,12 @@ def main(argv: Sequence[str] | None = None) -> int:
     except MemoryError:
         _say("error", "Out of memory. Use fewer series, steps or paths at once.")
         return 1
-    except (InputError, OSError) as error:
+    except InputError as error:
         _say("error", error)
+        return 1
+    except OSError as error:
+        _drop_unwritten_output()
+        _say("error", f"{error.filename}: {error.strerror}." if error.filename else error)
         return 1
     finally:
         signal.signal(signal.SIGTERM, handler)
@@ -70,6 +74,14 @@ def _parser() -> argparse.ArgumentParser:
     for command in COMMANDS:
         command.add_parser(commands)
     return parser
+
+
+def _drop_unwritten_output() -> None:
+    """Or Python would try it again as it exits, and complain."""
+    try:
+        sys.stdout.flush()
+    except OSError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 def _show_warning(message: Warning | str, *_: Any, **__: Any) -> None:

@@ -55,7 +55,12 @@ def add_data_options(parser: ArgumentParser) -> None:
         help="write a .csv, .tsv, .parquet or .xlsx file (default: CSV on standard output)",
     )
     add = parser.add_argument_group("columns (only where the roles are not clear)").add_argument
-    add("--time-col", metavar="NAME", help="the dates, or integer times")
+    add(
+        "--time-col",
+        metavar="NAME",
+        action="append",
+        help="the dates, or integer times; repeat it for parts such as year and month",
+    )
     add("--target-col", metavar="NAME", help="the values to forecast")
     add(
         "--id-col",
@@ -73,11 +78,17 @@ def add_data_options(parser: ArgumentParser) -> None:
     )
     add("--decimal", choices=("point", "comma"), help="the decimal mark")
     add("--timezone", metavar="ZONE", help="the local clock, such as Europe/Berlin")
-    add("--encoding", default="utf-8", metavar="NAME", help="such as cp1252 (default: utf-8)")
+    add("--encoding", metavar="NAME", help="such as cp1251 (default: UTF-8, or as Excel saves)")
     add("--sheet", metavar="NAME", help="the Excel sheet, if several hold data")
 
     add = parser.add_argument_group("series").add_argument
     add("--freq", help="a pandas frequency such as h, D, B, W, MS or QE (default: inferred)")
+    add("--resample", metavar="FREQ", help="add up a log of events by such periods, as D, W or MS")
+    add(
+        "--how",
+        choices=("sum", "count", "mean", "median", "min", "max", "first", "last"),
+        help="what --resample takes of each period's values (default: sum)",
+    )
     add(
         "--absent",
         choices=("zero", "missing"),
@@ -128,11 +139,17 @@ def read_data(
 
     The keywords hold "future" if that file is given, and "known" and "sums" if those names are.
     """
-    from priorcast.cli.files.long_frame import Choices, future_frame, history_frame
+    from priorcast.cli.files.long_frame import Choices, future_frame, read_history
     from priorcast.cli.files.reading import read_source
 
     if args.file == future == "-":
         raise InputError("Standard input can hold the history or the future, not both.")
+    if args.resample and (args.freq or args.absent):
+        raise InputError(
+            "--resample sets the frequency and the zeros, so drop --freq and --absent."
+        )
+    if args.how and not args.resample:
+        raise InputError("--how needs --resample.")
     source = read_source(args.file, args.encoding, args.sheet)
     ahead = None if future is None else read_source(future, args.encoding)
     choices = Choices(*(getattr(args, name) for name in Choices._fields[:-1]))
@@ -144,13 +161,21 @@ def read_data(
     }
     labels = [name for own in levels.values() for level in own for name in level]
     choices = choices._replace(labels=list(dict.fromkeys(labels)))
-    frame, columns = history_frame(source, choices, covariates, ahead)
+    history = read_history(source, choices, covariates, ahead)
+    frame, columns = history.frame, history.columns
     keywords = {f"{role}_col": name for role, name in columns._asdict().items()}
     keywords |= {name: getattr(args, name) for name in PASSED_ON} | levels
     if ahead is not None:
-        keywords["future"] = future_frame(ahead, source, frame, columns, choices)
+        keywords["future"] = future_frame(ahead, history, choices)
     if known:
         keywords["known"] = covariates
+    if args.resample:
+        from priorcast.frames.resampling import resample
+
+        del source, history  # a log's cells are large
+        names = {name: keywords[name] for name in keywords if name.endswith("_col")}
+        frame = resample(frame, args.resample, args.how or "sum", **names)
+        keywords["freq"] = args.resample
     return frame, keywords
 
 

@@ -43,7 +43,7 @@ def as_covariate(
     column: pd.Series, ids: pd.Index, codes: np.ndarray, times: pd.Index
 ) -> tuple[np.ndarray, tuple[Hashable, ...] | None]:
     """Numbers and no categories or, for text and categoricals, codes and what they stand for."""
-    if column.dtype.kind in "biufmMc" or _holds_numbers(column):
+    if column.dtype.kind in "biufmMc" or holds_numbers(column):
         return as_numbers(column, ids, codes, times, dates=True), None
     try:
         spellings = pd.unique(column.dropna().astype(object))
@@ -71,7 +71,7 @@ def _level(spelling: Hashable) -> Hashable:
     return spelling.strip().casefold() if isinstance(spelling, str) else spelling
 
 
-def _holds_numbers(column: pd.Series) -> bool:
+def holds_numbers(column: pd.Series) -> bool:
     """Also if a few cells are words, which are then reported, not taken for categories."""
     kind = types.infer_dtype(column)
     if kind in ("mixed", "mixed-integer"):

@@ -70,7 +70,7 @@ def kind_of(frame: Frame, columns: Columns) -> FrameKind:
     wrapped = nw.from_native(frame, eager_only=True)
     types: dict[Any, Any] = dict(wrapped.schema)
     id_column = columns.id if columns.id in types else None
-    has_dates = types[columns.time] == nw.Date
+    has_dates = types.get(columns.time) == nw.Date
     return FrameKind(wrapped.implementation, id_column, types.get(id_column), has_dates)
 
 

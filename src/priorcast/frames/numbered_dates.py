@@ -52,7 +52,7 @@ def _periods(
     if digits == 5 or parts.max() > 54:
         return None
     if parts.min() >= 1 and parts.max() <= 53:
-        return _weeks(januaries, parts, isinstance(freq, YearlySteps)).view("M8[D]")
+        return week_starts(years, parts, isinstance(freq, YearlySteps))
     if named_week or (several_years and len(np.unique(parts)) > 12):
         raise InputError(
             f"Column {name!r} numbers its weeks from {parts.min()} to {parts.max()}, so some are "
@@ -61,10 +61,11 @@ def _periods(
     return None
 
 
-def _weeks(januaries: np.ndarray, weeks: np.ndarray, from_january: bool) -> np.ndarray:
+def week_starts(years: np.ndarray, weeks: np.ndarray, from_january: bool = False) -> np.ndarray:
     """ISO weeks or, if a year has a 53rd that ISO denies it, weeks that restart on 1 January."""
+    januaries = 12 * (years - 1970)
     new_years = first_days(januaries)
     thursdays = new_years + -new_years % 7 + 7 * (weeks - 1)  # day 0 was a Thursday
     if from_january or (thursdays >= first_days(januaries + 12)).any():
-        return np.asarray(new_years + 7 * (weeks - 1))
-    return np.asarray(thursdays - 3)
+        return np.asarray(new_years + 7 * (weeks - 1), "M8[D]")
+    return np.asarray(thursdays - 3, "M8[D]")

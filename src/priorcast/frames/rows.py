@@ -5,6 +5,7 @@ from collections.abc import Hashable
 import numpy as np
 import pandas as pd
 
+from priorcast.data.hierarchy import JOINT
 from priorcast.data.panel import Columns
 from priorcast.errors import InputError, quoted
 from priorcast.frames.alignment import ASK_FOR_RESAMPLE
@@ -25,6 +26,14 @@ def series_codes(frame: pd.DataFrame, columns: Columns) -> tuple[np.ndarray, pd.
         row = quoted(frame.index[codes.argmin()])
         raise InputError(f"Column {columns.id!r} has no series id in row {row}.")
     return codes, ids
+
+
+def joined_ids(parts: pd.DataFrame) -> pd.Series:
+    """Several columns as one id, such as "12/milk"."""
+    first, *rest = (column.astype("string[pyarrow]") for _, column in parts.items())
+    for other in rest:
+        first = first + JOINT + other
+    return first
 
 
 def ticks_of(times: pd.Index) -> np.ndarray:

@@ -1,6 +1,6 @@
 import pytest
 
-from priorcast.cli.files.long_frame import Choices, history_frame
+from priorcast.cli.files.long_frame import Choices, read_history
 from priorcast.cli.files.reading import read_source
 
 
@@ -8,10 +8,11 @@ from priorcast.cli.files.reading import read_source
 def read(tmp_path):
     """The rows (id, day or integer time, value) that the command line finds in a file."""
 
-    def rows(content, encoding="utf-8", sheet=None, **choices):
+    def rows(content, encoding=None, sheet=None, **choices):
         path = tmp_path / "data"
         path.write_bytes(content.encode() if isinstance(content, str) else content)
-        frame, columns = history_frame(read_source(str(path), encoding, sheet), Choices(**choices))
+        source = read_source(str(path), encoding, sheet)
+        frame, columns, *_ = read_history(source, Choices(**choices))
         frame[columns.time] = frame[columns.time].astype(str)
         frame = frame.reindex(columns=list(columns)).astype(object)
         return list(frame.where(frame.notna(), None).itertuples(index=False, name=None))

@@ -2,7 +2,7 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_array_equal
 
-from priorcast.cli.files.long_frame import Choices, future_frame, history_frame
+from priorcast.cli.files.long_frame import Choices, future_frame, read_history
 from priorcast.cli.files.reading import read_source
 from priorcast.frames.panels import to_panel, with_future
 
@@ -15,9 +15,9 @@ def panel(tmp_path):
         (tmp_path / "past").write_bytes(history.encode() if isinstance(history, str) else history)
         (tmp_path / "ahead").write_text(future)
         past, ahead = (read_source(str(tmp_path / name)) for name in ("past", "ahead"))
-        frame, columns = history_frame(past, Choices(**choices), future=ahead)
-        future = future_frame(ahead, past, frame, columns, Choices(**choices))
-        return with_future(to_panel(frame, columns), future, 1)
+        history = read_history(past, Choices(**choices), future=ahead)
+        future = future_frame(ahead, history, Choices(**choices))
+        return with_future(to_panel(history.frame, history.columns), future, 1)
 
     return build
 
@@ -45,3 +45,10 @@ def test_combined_ids_are_combined_in_the_future_too(panel):
     history = "t,store,item,y,price\n1,1,x,5,2\n1,1,z,6,2\n"
     result = panel(history, "t,store,item,price\n2,1,z,9\n2,1,x,8\n", id_col=["store", "item"])
     assert_array_equal(result.future.ravel(), [8, 9])
+
+
+def test_remarks_in_a_wide_file_are_no_series(read):
+    assert read("t,north,remarks\n1,5,\n2,6,checked", wide=True) == [
+        ("north", "1", 5),
+        ("north", "2", 6),
+    ]

@@ -1,8 +1,15 @@
+import bz2
+import gzip
 import io
+import lzma
+import zipfile
 from datetime import datetime
+from functools import partial
+from pathlib import Path
 
 import openpyxl
 import pandas as pd
+import pyarrow as pa
 import pytest
 
 from priorcast import InputError
@@ -80,11 +87,75 @@ def test_a_file_with_no_header_loses_no_row(read):
     ]
 
 
-@pytest.mark.parametrize("encoding", ["cp1252", "utf-16"])
-def test_another_encoding_is_asked_for(read, encoding):
-    with pytest.raises(InputError, match=f"--encoding.*{encoding}"):
-        read(CLEAN.encode(encoding))
-    assert read(CLEAN.encode(encoding), encoding=encoding) == ROWS
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be"])
+def test_excels_unicode_text_needs_no_option(read, encoding):
+    assert read(("\ufeff" + CLEAN.replace(",", "\t")).encode(encoding)) == ROWS
+
+
+def test_excels_own_csv_needs_no_option(read):
+    with pytest.warns(UserWarning, match="read as cp1252"):
+        assert read(CLEAN.encode("cp1252")) == ROWS
+
+
+def test_another_encoding_can_be_named(read):
+    assert read(CLEAN.replace("Köln", "Омск").encode("cp1251"), "cp1251")[0][0] == "Омск"
+    with pytest.raises(InputError, match="is not text in ascii"):
+        read(CLEAN, "ascii")
+
+
+def zipped(content, names=("sales.csv", "__MACOSX/._sales.csv")):
+    with zipfile.ZipFile(packed := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
+        for name in names:
+            archive.writestr(name, content)
+    return packed.getvalue()
+
+
+@pytest.mark.parametrize(
+    "pack",
+    [gzip.compress, bz2.compress, lzma.compress, zipped, partial(pa.compress, codec="zstd")],
+    ids=["gzip", "bzip2", "xz", "zip", "zstd"],
+)
+def test_a_compressed_file_is_unpacked_up_to_a_limit(read, pack, monkeypatch):
+    content = bytes(pack(CLEAN.encode()))
+    assert read(content) == ROWS
+    with pytest.raises(InputError, match="not a readable"):
+        read(content[:-20])
+    monkeypatch.setattr("priorcast.cli.files.archives.MOST_BYTES", 50)
+    with pytest.raises(InputError, match="limit of 50 bytes"):
+        read(content)
+
+
+def test_an_archive_of_several_files_lists_them(read):
+    with pytest.raises(InputError, match=r"'a\.csv', 'b\.csv'"):
+        read(zipped(CLEAN, ["a.csv", "b.csv"]))
+
+
+def test_the_old_excel_format_is_read(read):
+    """Its sheets hold `CELLS`, and the same with #DIV/0! for -2."""
+    content = (Path(__file__).parent / "sales.xls").read_bytes()
+    assert read(content, sheet="Data") == ROWS
+    with pytest.raises(InputError, match="line 3: '#DIV/0!' in column 'sales'"):
+        read(content, sheet="Broken")
+    with pytest.raises(InputError, match="not a readable"):
+        read(content[:700])
+
+
+@pytest.mark.parametrize("column", [0, 1, 2])
+@pytest.mark.parametrize(
+    ("cell", "message"),
+    [("#DIV/0!", "spreadsheet's error"), ("#REF!", "spreadsheet's error"), ("=C2+1", "no stored")],
+)
+def test_a_broken_cell_is_never_a_missing_value(read, column, cell, message):
+    rows = [list(row) for row in CELLS]
+    rows[2][column] = cell
+    with pytest.raises(InputError, match=f"line 3: .*{message}"):
+        read(workbook(Data=rows))
+
+
+def test_a_total_need_not_be_calculated(read):
+    with pytest.warns(UserWarning, match="skipped 'Total"):
+        assert read(workbook(Data=[*CELLS, ["Total", None, "=SUM(C2:C5)"]])) == ROWS
 
 
 def test_excel_is_read_from_the_sheet_that_holds_data(read):
@@ -115,6 +186,7 @@ def test_parquet_keeps_its_types_and_its_index(read, index):
         (CLEAN + "2024-01-15,007,1,5\n", "line 6: '5' is in a column with no header"),
         (CLEAN + '2024-01-15,"007,1\n', "not a regular table"),
         (CLEAN + ",007,4\n", "line 6: no time in column 'date'"),
+        (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR", "not CSV, Excel or Parquet"),
         (b"PAR1 cut short", "damaged Parquet"),
         (workbook(Data=CELLS)[:900], "not a readable .xlsx"),
     ],

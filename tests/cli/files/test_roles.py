@@ -28,6 +28,11 @@ def expected(*ids):
         (csv("date,country,sales", "{day},NA,1{k}", "{day},007,2{k}"), ["NA", "007"]),
         (csv("date,branch,sales", "{day},2,1{k}", "{day},10,2{k}"), [2, 10]),
         (csv("date,town,promo,sales", "{day},Ulm,tv,1{k}", "{day},Rom,tv,2{k}"), ["Ulm", "Rom"]),
+        (csv("date,town,boss,n", "{day},Ulm,x,1{k}", "{day},Rom,z,2{k}"), ["Ulm", "Rom"]),
+        (
+            csv("date,store,item,n", "{day},1,x,1{k}", "{day},1,z,2{k}", "{day},2,x,3{k}"),
+            ["1/x", "1/z", "2/x"],
+        ),
         ("shop," + ",".join(DAYS) + "\na,10,11,12\nb,20,21,22", ["a", "b"]),
     ],
 )
@@ -39,19 +44,18 @@ def test_clear_roles_need_no_option(read, content, ids):
     ("content", "option", "choice", "ids"),
     [
         (csv("date,sales,price", "{day},1{k},3"), "--target-col", {"target_col": "SALES"}, [None]),
-        (csv("sold,paid,n", "{day},2025-01-01,1{k}"), "--time-col", {"time_col": "sold"}, [None]),
+        (
+            csv("sold,paid,n", "{day},2025-01-1{k},1{k}"),
+            "--time-col",
+            {"time_col": ["sold"]},
+            [None],
+        ),
         (csv("date,north,south", "{day},1{k},2{k}"), "--wide", {"wide": True}, ["north", "south"]),
         (csv("date,101,007", "{day},1{k},2{k}"), "--wide", {"wide": True}, ["101", "007"]),
         (
-            csv("date,town,boss,n", "{day},Ulm,x,1{k}", "{day},Rom,z,2{k}"),
+            csv("date,depot,part,n", "{day},1,x,1{k}", "{day},1,z,2{k}", "{day},2,x,3{k}"),
             "--id-col",
-            {"id_col": ["town"]},
-            ["Ulm", "Rom"],
-        ),
-        (
-            csv("date,store,item,n", "{day},1,x,1{k}", "{day},1,z,2{k}", "{day},2,x,3{k}"),
-            "--id-col",
-            {"id_col": ["store", "item"]},
+            {"id_col": ["depot", "part"]},
             ["1/x", "1/z", "2/x"],
         ),
     ],

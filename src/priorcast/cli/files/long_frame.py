@@ -1,6 +1,6 @@
 """From a file's cells to the typed long frame that `forecast` takes."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Hashable, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -8,77 +8,99 @@ import numpy as np
 import pandas as pd
 
 from priorcast.cli.files import roles
+from priorcast.cli.files.across import stacked
+from priorcast.cli.files.cells import NUMBER
 from priorcast.cli.files.numbers import holds_numbers, is_blank, is_text, read_numbers
-from priorcast.cli.files.reading import TEXT, Source
-from priorcast.cli.files.times import read_times
+from priorcast.cli.files.reading import Source
+from priorcast.cli.files.times import at_one_resolution, read_times, with_one_time
+from priorcast.data.hierarchy import JOINT
 from priorcast.data.panel import Columns
 from priorcast.errors import InputError
+from priorcast.frames.rows import joined_ids
 
 BOOLEANS = {"true": 1.0, "false": 0.0, "yes": 1.0, "no": 0.0}
-ID_JOINT = "/"
+COUNTED = "count"  # the target, where a log's rows are counted
 
 
 class Choices(NamedTuple):
     """What the user said about the file. Each field is the option of that name."""
 
-    time_col: str | None = None
+    time_col: Sequence[str] | None = None
     target_col: str | None = None
     id_col: Sequence[str] | None = None
     wide: bool = False
     date_order: str | None = None
     decimal: str | None = None
     timezone: str | None = None
+    freq: str | None = None
+    resample: str | None = None
+    how: str | None = None
     labels: Sequence[str] = ()  # the columns that --groups and --sums name
 
 
-def history_frame(
+class History(NamedTuple):
+    frame: pd.DataFrame
+    columns: Columns
+    times: pd.Series  # as the file spells them
+    time_parts: list[str]  # the file's columns that make the time
+    id_parts: list[str]  # and the id
+
+
+def read_history(
     source: Source, choices: Choices, known: Sequence[str] = (), future: Source | None = None
-) -> tuple[pd.DataFrame, Columns]:
-    """The frame and its main columns. A column in `known` or `future` is not taken for a target."""
+) -> History:
+    """A column in `known` or `future` is not taken for a target."""
     if choices.wide and (choices.id_col or choices.target_col):
         raise InputError("--wide makes each column a series, so drop --id-col and --target-col.")
     if choices.wide and choices.labels:
         raise InputError("--wide makes each column a series, so none can group them.")
-    headers = pd.Series(source.cells.columns[1:], dtype=object)
-    if (
-        choices.time_col is None
-        and not choices.labels
-        and len(headers) > 2
-        and roles.holds_dates(headers)
-    ):
-        return _melted(_transposed(source), roles.USUAL, choices, [])
-    time = roles.time_column(source, choices.time_col)
+    id_parts = [source.find(name, "--id-col") for name in choices.id_col or ()]
+    across = None if choices.time_col else stacked(source, [*id_parts, *choices.labels])
+    source, time_parts = across or (source, roles.time_columns(source, choices.time_col))
+    source, time = with_one_time(source, time_parts)
+    source = at_one_resolution(source, time, choices.freq)
     covariates = [n for n in source.cells.columns if n in known or (future and future.matching(n))]
-    if choices.wide:
-        return _melted(source, roles.USUAL._replace(time=time), choices, covariates)
+    if choices.wide and not across:
+        melted = _melted(source, roles.USUAL._replace(time=time), choices, covariates)
+        return History(*melted, source.cells[time], time_parts, [])
 
     target = choices.target_col and source.find(choices.target_col, "--target-col")
+    target = str(roles.USUAL.target) if across else target
     others = [name for name in source.cells.columns if name not in (time, target)]
-    series: str | None
-    if choices.id_col:
-        source, series = _with_joined_ids(source, choices.id_col, choices.labels)
-    else:
-        series = roles.id_column(source, time, others, target is not None)
-    others = [name for name in others if name != series and name in source.cells.columns]
-    others = [name for name in others if name not in choices.labels]
-    target = target or roles.target_column(
-        source, [n for n in others if n not in covariates] or others
-    )
-    columns = Columns(series or roles.USUAL.id, time, target)
-    return _typed(source, columns, choices, {str(target)}), columns
+    if not id_parts and choices.resample:
+        id_parts = roles.log_id_columns(source, [n for n in others if n not in choices.labels])
+    elif not id_parts:
+        id_parts = roles.id_columns(source, time, others, target is not None)
+    if across:  # the other labels only describe the series
+        id_parts = id_parts or others[:1]
+        source = replace(
+            source, cells=source.cells[[*dict.fromkeys([*id_parts, *choices.labels, time, target])]]
+        )
+    source, series = _with_joined_ids(source, id_parts, choices.labels)
+    others = [name for name in others if name not in (*id_parts, *choices.labels)]
+    if not target and choices.how != "count":
+        free = [name for name in others if name not in covariates] or others
+        target = roles.target_column(source, free, bool(choices.resample), not id_parts)
+    columns = Columns(series, time, target or COUNTED)
+    frame = _typed(source, columns, choices, {target} if choices.how != "count" else set())
+    return History(frame, columns, source.cells[time], time_parts, id_parts)
 
 
-def future_frame(
-    source: Source, past: Source, history: pd.DataFrame, columns: Columns, choices: Choices
-) -> pd.DataFrame:
+def future_frame(source: Source, past: History, choices: Choices) -> pd.DataFrame:
     """Covariates known ahead, under the history's names and in its types."""
-    if choices.id_col and len(choices.id_col) > 1:
-        source, _ = _with_joined_ids(source, choices.id_col, choices.labels)
+    history, columns = past.frame, past.columns
+    if len(past.time_parts) > 1 and all(map(source.matching, past.time_parts)):
+        source, time = with_one_time(source, [source.matching(n)[0] for n in past.time_parts])
+        source = replace(source, cells=source.cells.rename(columns={time: columns.time}))
+    if len(past.id_parts) > 1:
+        own = {source.find(name, "the history's id"): name for name in past.id_parts}
+        source = replace(source, cells=source.cells.rename(columns=own))
+        source, _ = _with_joined_ids(source, past.id_parts, choices.labels)
     spellings = {own: name for name in history.columns for own in source.matching(name)}
     source = replace(source, cells=source.cells.rename(columns=spellings))
     source.find(columns.time, "the history's time")
     numeric = {name for name in spellings.values() if history[name].dtype.kind in "iufb"}
-    frame = _typed(source, columns, choices, numeric, past)
+    frame = _typed(source, columns, choices, numeric, past.times)
     for name in spellings.values():
         if name in (columns.id, *choices.labels) or (
             name != columns.time and history[name].dtype.kind == "O"
@@ -95,8 +117,8 @@ def _typed(
     source: Source,
     columns: Columns,
     choices: Choices,
-    numeric: set[str],
-    past: Source | None = None,
+    numeric: Collection[Hashable],
+    past: pd.Series | None = None,
 ) -> pd.DataFrame:
     """Parse each column. `numeric` ones must hold numbers; in a history, others may too."""
     typed, numbers = dict(source.cells.items()), []
@@ -115,49 +137,52 @@ def _typed(
             typed[name] = column.mask(column == "")
     typed |= read_numbers(source, numbers, choices.decimal)
     typed[columns.time] = read_times(
-        source, str(columns.time), typed.get(columns.id), choices.date_order, choices.timezone, past
+        source,
+        str(columns.time),
+        typed.get(columns.id),
+        choices.date_order,
+        choices.timezone,
+        past,
+        choices.freq,
     )
     return pd.DataFrame(typed)
 
 
 def _holds_booleans(column: pd.Series) -> bool:
-    return bool((column.str.lower().isin(list(BOOLEANS)) | is_blank(column)).all())
+    def fits(cells: pd.Series) -> bool:
+        return bool((cells.str.lower().isin(list(BOOLEANS)) | is_blank(cells)).all())
+
+    return fits(column.head(100)) and fits(column)  # the first mostly settle it
 
 
 def _ids(column: pd.Series) -> pd.Series:
     """Integers only where they would be written back letter for letter, so 007 stays text."""
-    if column.str.fullmatch(r"(?:0|[1-9]\d{0,14})").all() and not column.hasnans:
+    if column.drop_duplicates().str.fullmatch(r"(?:0|[1-9]\d{0,14})").all() and not column.hasnans:
         return column.astype("int64[pyarrow]").astype("int64")
     return column.mask(column == "")
 
 
 def _with_joined_ids(
-    source: Source, named: Sequence[str], kept: Sequence[str]
-) -> tuple[Source, str]:
-    names = [source.find(name, "--id-col") for name in named]
-    if len(names) == 1:
-        return source, names[0]
-    first, *rest = (source.cells[name].astype(TEXT) for name in names)
+    source: Source, names: list[str], kept: Sequence[str]
+) -> tuple[Source, Hashable]:
+    if len(names) < 2:
+        return source, next(iter(names), roles.USUAL.id)
     cells = source.cells.drop(columns=[name for name in names if name not in kept])
-    cells.insert(0, ID_JOINT.join(names), first.str.cat(rest, sep=ID_JOINT))
-    return replace(source, cells=cells), ID_JOINT.join(names)
+    cells.insert(0, JOINT.join(names), joined_ids(source.cells[names]).array)
+    return replace(source, cells=cells), JOINT.join(names)
 
 
-def _transposed(source: Source) -> Source:
-    """Cells with a row a series and dates across the top, turned to a column a series."""
-    ids = source.cells.iloc[:, 0].astype(str)
-    if ids.duplicated().any():
-        line = ids.duplicated().idxmax()
-        raise InputError(f"{source.name}, line {line}: series {ids[line]!r} has a second row.")
-    cells = source.cells.iloc[:, 1:].set_axis(list(ids)).T.rename_axis(roles.USUAL.time)
-    cells = cells.reset_index().set_axis(range(2, len(cells) + 2))
-    return replace(source, name=f"{source.name} (transposed)", cells=cells)
+def _holds_only_words(column: pd.Series) -> bool:
+    if not is_text(column) or _holds_booleans(column):
+        return False
+    return not column.str.fullmatch(NUMBER.pattern).any() and not holds_numbers(column)
 
 
 def _melted(
     source: Source, columns: Columns, choices: Choices, covariates: list[str]
 ) -> tuple[pd.DataFrame, Columns]:
-    shared = list(dict.fromkeys([str(columns.time), *covariates]))
+    remarks = [name for name, column in source.cells.items() if _holds_only_words(column)]
+    shared = list(dict.fromkeys([str(columns.time), *covariates, *remarks]))
     names = [name for name in source.cells.columns if name not in shared]
     if not names:
         raise InputError(f"{source.name} has no column of values beside {columns.time!r}.")

@@ -3,25 +3,25 @@
 import csv
 import io
 import sys
-import unicodedata
 import warnings
-import zlib
 from collections import Counter
 from collections.abc import Hashable
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
-from zipfile import BadZipFile
 
 import pandas as pd
 import pyarrow as pa
 
-from priorcast.cli.files.sheet import VALUE, table_in
+from priorcast.cli.files.archives import ZIP, unpacked
+from priorcast.cli.files.cells import listed, plain
+from priorcast.cli.files.sheet import table_in
+from priorcast.cli.files.workbooks import XLS, workbook_rows
 from priorcast.errors import InputError
 
 TEXT = "string[pyarrow]"
 SEPARATORS = "\t;|,"  # the comma loses ties, as it is also a decimal mark
-LINES_SAMPLED = 200
+LINES_SAMPLED, BYTES_SAMPLED = 200, 2_000_000
 ROWS_AT_ONCE = 100_000  # as Python strings, which take many times the room of Arrow's
 
 
@@ -52,30 +52,44 @@ def folded(name: Hashable) -> str:
     return "_".join(str(name).casefold().replace("-", " ").split())
 
 
-def listed(names: list[str]) -> str:
-    return ", ".join(map(repr, names[:12])) + (", ..." if len(names) > 12 else "")
-
-
-def read_source(file: str, encoding: str = "utf-8", sheet: str | None = None) -> Source:
+def read_source(file: str, encoding: str | None = None, sheet: str | None = None) -> Source:
     """Read a file, or standard input for "-". Its first bytes tell the format, not its name."""
     name = "Standard input" if file == "-" else file
     try:
         content = sys.stdin.buffer.read() if file == "-" else Path(file).read_bytes()
     except OSError as error:
         raise InputError(f"Cannot read {name}: {error.strerror}.") from error
+    if not (content := unpacked(content, name)):
+        raise InputError(f"{name} is empty.")
     if content.startswith(b"PAR1"):
         return Source(name, _parquet_cells(content, name))
-    if content.startswith(b"PK\x03\x04"):
-        return Source(name, table_in(_excel_grid(content, name, sheet), name))
-    try:
-        text = content.decode(encoding)
-    except (UnicodeError, LookupError) as error:
-        raise InputError(
-            f"{name} is not Parquet, .xlsx or text in {encoding}. Name its encoding with "
-            "--encoding: Excel saves CSV as cp1252 and Unicode text as utf-16."
-        ) from error
-    grid, separator = _csv_grid(_plain(text), name)
+    if content.startswith((ZIP, XLS)):
+        grid = pd.DataFrame(workbook_rows(content, name, sheet), dtype=TEXT)
+        return Source(name, table_in(_trimmed(grid), name))
+    content = plain(_decoded(content, name, encoding)).encode()
+    grid, separator = _csv_grid(content, name)
     return Source(name, table_in(grid, name), point_is_decimal=separator == ",")
+
+
+def _decoded(content: bytes, name: str, encoding: str | None) -> str:
+    """By default as its byte-order mark says, or as UTF-8, or else as Excel's Western CSV."""
+    from bs4 import UnicodeDammit
+
+    if encoding is not None:
+        try:
+            return content.decode(encoding)
+        except (UnicodeError, LookupError) as error:
+            raise InputError(f"{name} is not text in {encoding}: {error}.") from error
+    read = UnicodeDammit(content, user_encodings=["utf-8", "cp1252"])
+    if read.unicode_markup is None or "\0" in read.unicode_markup:
+        raise InputError(
+            f"{name} is not CSV, Excel or Parquet: it holds NUL characters. If it is "
+            "UTF-16 with no byte-order mark, pass --encoding utf-16-le."
+        )
+    if not (read.original_encoding or "utf").startswith("utf"):
+        message = f"{name}: read as {read.original_encoding}. If names look wrong, pass --encoding."
+        warnings.warn(message, stacklevel=1)
+    return read.unicode_markup
 
 
 def _parquet_cells(content: bytes, name: str) -> pd.DataFrame:
@@ -89,40 +103,15 @@ def _parquet_cells(content: bytes, name: str) -> pd.DataFrame:
     return cells.loc[:, ~cells.columns.duplicated()]
 
 
-def _excel_grid(content: bytes, name: str, sheet: str | None) -> pd.DataFrame:
-    def grid(sheet: str, rows: int | None = None) -> pd.DataFrame:
-        cells = workbook.parse(sheet, header=None, dtype=object, na_filter=False, nrows=rows)
-        return cells.map(lambda cell: "" if pd.isna(cell) else _plain(str(cell))).astype(TEXT)
-
-    def holds_data(sheet: str) -> bool:
-        rows = grid(sheet, LINES_SAMPLED).to_numpy().tolist()
-        return sum(sum(bool(VALUE.fullmatch(cell)) for cell in row) > 1 for row in rows) > 1
-
-    try:
-        with warnings.catch_warnings(action="ignore"):  # about styles, which play no part
-            workbook = pd.ExcelFile(io.BytesIO(content), engine="openpyxl")
-            sheets = workbook.sheet_names
-            found = [sheet] if sheet else list(filter(holds_data, sheets)) or sheets[:1]
-            if len(found) == 1 and found[0] in sheets:
-                return _trimmed(grid(found[0]))
-    except (BadZipFile, zlib.error, KeyError, ValueError, OSError, SyntaxError) as error:
-        raise InputError(f"{name} is not a readable .xlsx workbook: {error}.") from error
-    raise InputError(f"{name} has the sheets {listed(sheets)}. Choose one with --sheet.")
-
-
 def _trimmed(grid: pd.DataFrame) -> pd.DataFrame:
     """With no spaces around a cell, and indexed by line number."""
     trimmed = pd.DataFrame({k: grid[k].fillna("").str.strip() for k in grid.columns}, grid.index)
     return trimmed.set_axis(grid.index + 1)
 
 
-def _plain(text: str) -> str:
-    """Text that looks the same is the same, however its accents and spaces are stored."""
-    return unicodedata.normalize("NFC", text).replace("\N{NO-BREAK SPACE}", " ").lstrip("\ufeff")
-
-
-def _csv_grid(text: str, name: str) -> tuple[pd.DataFrame, str]:
-    lines = list(islice(io.StringIO(text[:2_000_000], newline=None), LINES_SAMPLED))
+def _csv_grid(content: bytes, name: str) -> tuple[pd.DataFrame, str]:
+    head = io.StringIO(content[:BYTES_SAMPLED].decode(errors="ignore"), newline=None)
+    lines = list(islice(head, LINES_SAMPLED))
     try:
         widths = {
             separator: [len(row) for row in csv.reader(lines, delimiter=separator)]
@@ -130,7 +119,7 @@ def _csv_grid(text: str, name: str) -> tuple[pd.DataFrame, str]:
         }
         separator = max(SEPARATORS, key=lambda mark: _rows_alike(widths[mark]))
         chunks = pd.read_csv(
-            io.BytesIO(text.encode()),
+            io.BytesIO(content),
             chunksize=ROWS_AT_ONCE,
             sep=separator,
             names=range(max(widths[separator], default=0) + 1),

@@ -1,20 +1,20 @@
 """Finding the table in a grid of text, among titles, empty rows, totals and notes."""
 
-import re
 import warnings
 from collections.abc import Hashable, Iterable
+from itertools import accumulate, pairwise
 
 import numpy as np
 import pandas as pd
 
+from priorcast.cli.files.cells import NUMBER, TOTAL, as_period, is_part_of_year, is_value
 from priorcast.errors import InputError
-from priorcast.frames.dates import DATE_LIKE
+from priorcast.frames.dates import is_date
 
-DATE = re.compile(DATE_LIKE, re.IGNORECASE)
-VALUE = re.compile(rf"{DATE_LIKE}|[^\w]*\d[\d\W]*(?:e[+-]?\d+)?", re.IGNORECASE)
-TOTAL = re.compile(r"(?:grand )?(?:totals?|sum|summe|gesamt)\b:?", re.IGNORECASE)
 ROWS_SEARCHED = 100
 ROWS_THAT_START_A_BODY = 4
+FEWEST_ACROSS = 3  # periods
+ERROR = r"#[¡¿]?[A-ZÉÜ][A-ZÉÜ/0_]+[!?]|#{3,}"  # in any language; #N/A is a missing value
 
 
 def table_in(grid: pd.DataFrame, name: str) -> pd.DataFrame:
@@ -24,12 +24,16 @@ def table_in(grid: pd.DataFrame, name: str) -> pd.DataFrame:
     grid = _without(pd.DataFrame(columns, grid.index, copy=False), blank)
     if len(grid) == 0:
         raise InputError(f"{name} is empty.")
-    header, above, first = _header(grid.head(ROWS_SEARCHED).to_numpy().tolist())
+    rows = grid.head(ROWS_SEARCHED).to_numpy().tolist()
+    across = _header_across(rows)
+    header, above, first = across or _header(rows)
     for line, row in grid.iloc[:above].iterrows():
-        if any(map(VALUE.fullmatch, row)):
+        if any(map(is_value, row)):
             _skipped(name, line, row)
-    body = _without_footer(grid.iloc[first:], name)
+    body = grid.iloc[first:]
     body = _without(body, _equal_cells(body, header))  # as in files joined end to end
+    time = None if across or not rows[first:] else _time_column(rows[first:])
+    body = _without_notes(body, time, name)
     if len(body) == 0:
         raise InputError(f"{name} has no rows below its header.")
     cells = {}
@@ -38,7 +42,7 @@ def table_in(grid: pd.DataFrame, name: str) -> pd.DataFrame:
         used = (column != "").to_numpy(bool)
         if not title and (not used.any() or (k == 0 and _counts_rows(column, header))):
             continue
-        if not title and k > 0:
+        if not title and k > 0 and not (across and not any(map(as_period, header[:k]))):
             line = column.index[used.argmax()]
             raise InputError(
                 f"{name}, line {line}: {column[line]!r} is in a column with no header. "
@@ -46,7 +50,8 @@ def table_in(grid: pd.DataFrame, name: str) -> pd.DataFrame:
             )
         if title in cells:
             raise InputError(f"{name} has two columns named {title!r}.")
-        cells[" ".join(title.split()) or "column 1"] = column
+        _refuse_errors(column, title, name)
+        cells[" ".join(title.split()) or f"column {k + 1}"] = column
     return pd.DataFrame(cells, copy=False)
 
 
@@ -65,7 +70,7 @@ def _without(grid: pd.DataFrame, cells: np.ndarray) -> pd.DataFrame:
 
 def _header(rows: list[list[str]]) -> tuple[list[str], int, int]:
     """The column names, how many rows lie above them, and the position of the first row of data."""
-    valued = [any(map(VALUE.fullmatch, row)) for row in rows]
+    valued = [any(map(is_value, row)) for row in rows]
     if not any(valued):
         return rows[0], 0, 1
     runs = (k for k in range(len(rows)) if all(valued[k : k + ROWS_THAT_START_A_BODY]))
@@ -74,11 +79,11 @@ def _header(rows: list[list[str]]) -> tuple[list[str], int, int]:
     width = np.median([_filled(row[1:]) for row in rows[start:]])
     full = [k for k, row in enumerate(rows) if _filled(row[1:]) >= width]
     if wordy := [k for k in full if k < start and not valued[k]]:
-        k = rows.index(max((rows[k] for k in reversed(wordy)), key=_filled))
+        k = rows.index(max((rows[k] for k in reversed(wordy)), key=lambda row: len({*row} - {""})))
         return rows[k], k, valued.index(True, k)
     k = next(k for k in full if k >= start)
-    if k + 1 < len(rows) and _names_are_values(rows[k], rows[k + 1]):
-        return rows[k], k, k + 1
+    if k + 1 < len(rows) and not is_value(rows[k][0]) and is_value(rows[k + 1][0]):
+        return rows[k], k, k + 1  # such as store numbers, after the word for the time
     if start > 0 and _filled(rows[start - 1]) > 1:
         return rows[start - 1], start - 1, start
     return [f"column {k + 1}" for k in range(len(rows[0]))], start, start
@@ -88,24 +93,84 @@ def _filled(row: list[str]) -> int:
     return sum(map(bool, row))
 
 
-def _names_are_values(row: list[str], below: list[str]) -> bool:
-    """Whether `row` is a header of store numbers after a word, or of dates across the top."""
-    over_times = not VALUE.fullmatch(row[0]) and VALUE.fullmatch(below[0])
-    return bool(over_times) or (len(row) > 3 and all(map(DATE.fullmatch, row[1:])))
+def periods_in(header: list[str]) -> dict[str, str]:
+    """The period that each column is named for, if several are."""
+    periods = {name: period for name in header if (period := as_period(name))}
+    numbers = np.diff([int(period) for period in periods.values() if period.isdigit()])
+    # Values can look like years too, but do not rise or fall steadily.
+    steady = len(numbers) < 1 or (
+        abs(np.sign(numbers).sum()) == len(numbers)
+        and np.median(abs(numbers)) in (1, 2, 3, 5, 7, 10)
+    )
+    return periods if len(periods) >= FEWEST_ACROSS and steady else {}
 
 
-def _without_footer(body: pd.DataFrame, name: str) -> pd.DataFrame:
-    end = len(body)
-    while end > 1:
-        cells = [cell for cell in body.iloc[end - 1] if cell]
-        dated = any(map(DATE.fullmatch, cells))
-        repeats = (body.iloc[end - 2] == cells[0]).any()  # a series may be called Total
-        is_note = len(cells) == 1 < body.shape[1] and not VALUE.fullmatch(cells[0])
-        if dated or repeats or not (is_note or TOTAL.fullmatch(cells[0])):
+def _header_across(rows: list[list[str]]) -> tuple[list[str], int, int] | None:
+    """A header of periods: in one row, or of years above their months or quarters."""
+    for k, (row, below) in enumerate(pairwise(rows)):
+        years = list(accumulate(row, lambda year, cell: cell or year))
+        if any(map(as_period, row)) and sum(map(is_part_of_year, below)) >= FEWEST_ACROSS:
+            return list(map(_joined, years, row, below)), k, k + 2
+        places = [row.index(name) for name in periods_in(row)]
+        if places and not any(is_date(below[place]) for place in places):
+            named = (
+                k > 0 and _filled(rows[k - 1]) > len(row) / 2 and len({*rows[k - 1]}) == len(row)
+            )
+            return None if named and not any(map(is_value, rows[k - 1])) else (row, k, k + 1)
+        if sum(map(is_value, row)) >= FEWEST_ACROSS:
+            break
+    return None
+
+
+def _joined(year: str, above: str, below: str) -> str:
+    if not (is_part_of_year(below) and as_period(year)):
+        return " ".join((year if as_period(year) and below else above, below)).strip()
+    digit = "".join(filter(str.isdigit, below))
+    return f"{as_period(year)} {f'Q{digit}' if digit else below}"
+
+
+def _time_column(rows: list[list[str]]) -> int | None:
+    """The first in which nearly all of these rows have a date or a year."""
+    shares = (np.mean([bool(as_period(row[k])) for row in rows]) for k in range(len(rows[0])))
+    return next((k for k, share in enumerate(shares) if share > 0.5), None)
+
+
+def _is_note(row: list[str], time: int | None) -> bool:
+    """Whether a row above or below the data has words in place of a time, or of any number."""
+    cells = [cell for cell in row if cell]
+    if time is not None and row[time]:
+        return not any(map(str.isdigit, row[time])) or (
+            not is_value(row[time]) and not any(map(NUMBER.fullmatch, cells))
+        )
+    few = len(cells) == 1 < len(row) or len(cells) <= min(2, len(row) / 2)
+    return few and not any(map(is_value, cells))
+
+
+def _without_notes(body: pd.DataFrame, time: int | None, name: str) -> pd.DataFrame:
+    """Without the notes and totals at either end."""
+    start, end = 0, len(body)
+    while time is not None and start < end - 1 and _is_note(list(body.iloc[start]), time):
+        _skipped(name, body.index[start], body.iloc[start])
+        start += 1
+    while end > start + 1:
+        row = list(body.iloc[end - 1])
+        first = next(filter(None, row))
+        repeats = (body.iloc[end - 2] == first).any()  # a series may be called Total
+        is_total = TOTAL.fullmatch(first) and not repeats and not any(map(is_date, row))
+        if not is_total and not _is_note(row, time):
             break
         end -= 1
-        _skipped(name, body.index[end], cells)
-    return body.iloc[:end]
+        _skipped(name, body.index[end], row)
+    return body.iloc[start:end]
+
+
+def _refuse_errors(column: pd.Series, title: str, name: str) -> None:
+    marked = column[column.str.startswith("#").to_numpy(bool)]
+    if len(broken := marked[marked.str.fullmatch(ERROR).to_numpy(bool)]):
+        raise InputError(
+            f"{name}, line {broken.index[0]}: {broken.iloc[0]!r} in column {title!r} is not a "
+            "number or a name, but a spreadsheet's error. Correct it or leave it empty."
+        )
 
 
 def _skipped(name: str, line: Hashable, cells: Iterable[str]) -> None:

@@ -1,6 +1,8 @@
 """A file's time column, read with --date-order and --timezone."""
 
+import re
 import warnings
+from dataclasses import replace
 from zoneinfo import available_timezones
 
 import numpy as np
@@ -8,13 +10,57 @@ import pandas as pd
 
 from priorcast.cli.files.numbers import is_text
 from priorcast.cli.files.reading import Source, folded
+from priorcast.data.cycles import MONTH, QUARTER, YEAR, cadence_of
 from priorcast.errors import InputError, quoted
-from priorcast.frames.dates import parse_dates
-from priorcast.frames.numbered_dates import numbered_dates
+from priorcast.frames import dates, time_parts
+from priorcast.frames.frequency import as_dated, parsed_freq
 
 SERIAL_ZERO = pd.Timestamp("1899-12-30")
 SERIALS = (18_264, 73_051)  # 1950 to 2100
 CALENDAR_NAMES = ("date", "datetime", "timestamp", "day", "week", "month", "quarter")
+RESOLUTIONS = {YEAR: "years", QUARTER: "quarters", MONTH: "months"}
+
+
+def with_one_time(source: Source, names: list[str]) -> tuple[Source, str]:
+    """With the columns `names` joined into one. It keeps the name of a date, or is "date"."""
+    if len(names) == 1:
+        return source, names[0]
+    cells = source.cells.drop(columns=names)
+    name = (
+        names[0] if time_parts.part_named(names[0]) is None or "date" in cells.columns else "date"
+    )
+    cells.insert(0, name, time_parts.joined_time(source.cells, names).array)
+    return replace(source, cells=cells), name
+
+
+def at_one_resolution(source: Source, name: str, freq: str | None) -> Source:
+    """Where years, quarters and months share a column, the rows of `freq`, or else the finest."""
+    column = source.cells[name]
+    if not is_text(column) or _resolution(column.iloc[0]) is None:
+        return source
+    codes, spellings = pd.factorize(column, use_na_sentinel=False)
+    steps = np.array([_resolution(cell) or np.nan for cell in map(str, spellings)])
+    if np.isnan(steps).any() or not np.ptp(steps):
+        return source
+    wanted = steps.min() if freq is None else cadence_of(parsed_freq(freq)).step_seconds
+    wanted = wanted if wanted in steps else steps.min()
+    warnings.warn(
+        f"{source.name}: column {name!r} mixes periods of several lengths, so only the "
+        f"{RESOLUTIONS[wanted]} are read." + " --freq chooses others." * (freq is None),
+        stacklevel=1,
+    )
+    return replace(source, cells=source.cells[steps[codes] == wanted])
+
+
+def _resolution(cell: object) -> float | None:
+    """The seconds in a period such as 2019, 2019 Q1 or 2019 JAN."""
+    cell = str(cell)
+    if re.fullmatch(time_parts.YEAR, cell):
+        return YEAR
+    if re.fullmatch(dates.QUARTER, cell, re.IGNORECASE):
+        return QUARTER
+    is_month = re.fullmatch(r"\d{4}\W?(?:M?\d\d?|\D+)|\D+\d{4}", cell) and dates.is_date(cell)
+    return MONTH if is_month else None
 
 
 def read_times(
@@ -23,42 +69,46 @@ def read_times(
     ids: pd.Series | None,
     date_order: str | None,
     zone: str | None,
-    past: Source | None = None,
+    past: pd.Series | None = None,
+    freq: str | None = None,
 ) -> pd.Series:
-    """The column `name` as times. The history, `past`, may settle a future's day and month."""
+    """The column `name` as times. Those of the history, `past`, settle how a future's are read."""
     if zone is not None and zone not in available_timezones():
         raise InputError(f"--timezone {zone} is not a zone such as Europe/Berlin.")
     column = source.cells[name]
     if (blank := column.isna() | (column == "")).any():
         raise InputError(f"{source.name}, line {blank.idxmax()}: no time in column {name!r}.")
-    if is_text(column) and column.str.fullmatch(r"-?\d{1,15}(?:\.\d+)?").all():
-        column = _from_numbers(column.astype("float64[pyarrow]").astype(float), source.name)
-    elif column.dtype.kind in "iu":
-        column = _from_numbers(column, source.name)
+    if past is not None and is_text(past) and is_text(column):
+        numbered = _are_numbers(past) == _are_numbers(column)
+        column = pd.concat([column, past.drop_duplicates()]) if numbered else column
+    if is_text(column) and _are_numbers(column):
+        column = _from_numbers(column.astype("float64[pyarrow]").astype(float), source.name, freq)
+    elif column.dtype.kind in "iu" and past is None:
+        column = _from_numbers(column, source.name, freq)
     if is_text(column):
-        text = column
-        if past is not None and is_text(past.cells[name]):
-            text = pd.concat([column, past.cells[name].drop_duplicates()])
-        dates = parse_dates(text, date_order, zone)[: len(column)]
-        column = pd.Series(dates, column.index, name=name)
+        column = pd.Series(dates.parse_dates(column, date_order, zone), column.index, name=name)
+    column = column.iloc[: len(source.cells)]
     return column if zone is None else _in_zone(column, ids, zone, source.name)
 
 
-def _from_numbers(column: pd.Series, file: str) -> pd.Series:
+def _are_numbers(column: pd.Series) -> bool:
+    number = r"-?\d{1,15}(?:\.\d+)?"
+    return bool(re.fullmatch(number, column.iloc[0]) and column.str.fullmatch(number).all())
+
+
+def _from_numbers(column: pd.Series, file: str, freq: str | None) -> pd.Series:
     """Integer time, unless the numbers are dates like 20240131 or a spreadsheet's count of days."""
     whole = (column % 1 == 0).all()
+    if whole and (times := as_dated(pd.Index(column.astype(np.int64)), freq)).dtype.kind == "M":
+        return pd.Series(times, column.index)
     if column.between(*SERIALS).all() and (not whole or folded(column.name) in CALENDAR_NAMES):
-        dates = SERIAL_ZERO + pd.to_timedelta(np.rint(column * 86_400.0), unit="s")
-        example = f"{column.iloc[0]:g} is {quoted(dates.iloc[0])}"
+        times = SERIAL_ZERO + pd.to_timedelta(np.rint(column * 86_400.0), unit="s")
+        example = f"{column.iloc[0]:g} is {quoted(times.iloc[0])}"
         warnings.warn(
             f"{file}: read {column.name!r} as spreadsheet dates; {example}.", stacklevel=1
         )
-        return dates
-    if not whole:
-        return column
-    column = column.astype(np.int64)
-    dates = numbered_dates(column.to_numpy(), column.name)
-    return column if dates is None else pd.Series(dates, column.index)
+        return times
+    return column.astype(np.int64) if whole else column
 
 
 def _in_zone(column: pd.Series, ids: pd.Series | None, zone: str, file: str) -> pd.Series:

@@ -1,5 +1,6 @@
 """Writing result tables and figures, whole or not at all."""
 
+import io
 import re
 import sys
 from pathlib import Path
@@ -30,7 +31,11 @@ def check_formats(table: str | None, figure: str | None = None) -> None:
 def write_table(frame: pd.DataFrame, name: str | None) -> None:
     """Write in the format that `name` ends in; None or "-" is CSV on standard output."""
     if name is None or name == "-":
-        _without_formulas(frame).to_csv(sys.stdout, index=False, lineterminator="\n")
+        try:
+            _without_formulas(frame).to_csv(sys.stdout, index=False, lineterminator="\n")
+            sys.stdout.flush()
+        except OSError as error:
+            raise OSError(error.errno, error.strerror, "Standard output") from error
         return
     with replacing(Path(name)) as path:
         if _ending(name) in (".parquet", ".pq"):
@@ -71,7 +76,8 @@ def _write_workbook(frame: pd.DataFrame, path: Path) -> None:
         raise InputError(f"{len(frame):,} rows do not fit an Excel sheet. Write .csv or .parquet.")
     # Excel has no time zones, and without its offset an autumn hour would appear twice.
     frame = frame.astype(dict.fromkeys(frame.select_dtypes("datetimetz").columns, str))
-    with path.open("wb") as file, pd.ExcelWriter(file, engine="openpyxl") as workbook:
+    content = io.BytesIO()  # an archive that fails half-written complains again when it is freed
+    with pd.ExcelWriter(content, engine="openpyxl") as workbook:
         try:
             frame.to_excel(workbook, index=False)
         except IllegalCharacterError as error:
@@ -80,3 +86,4 @@ def _write_workbook(frame: pd.DataFrame, path: Path) -> None:
             for cell in row:
                 if cell.data_type in ("f", "e"):  # openpyxl took text for a formula or an error
                     cell.data_type = "s"
+    path.write_bytes(content.getvalue())
