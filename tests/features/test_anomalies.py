@@ -10,7 +10,7 @@ from priorcast.features.anomalies import without_typos
 @pytest.mark.parametrize("model", ["auto", "tabular"])
 @pytest.mark.parametrize(
     ("places", "factor"),
-    [([-1], 10), ([-1], 1000), ([-3], 100), ([5, 31, 88], 10), ([9, 40], 0.01)],
+    [([-1], 10), ([-1], 1000), ([-3], 100), ([5, 31, 88], 10), ([9, 40], 0.01), ([-1], 0.01)],
 )
 def test_typos_leave_the_mean_alone(forecast_last, model, places, factor):
     y = default_rng(0).normal(100, 8, (6, 120))

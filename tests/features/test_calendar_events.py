@@ -33,6 +33,14 @@ def test_each_holiday_has_its_own_effect_and_its_eve(medians, model, place):
     assert found == pytest.approx(np.asarray(mean)[-60:], rel=0.15, abs=8)
 
 
+def test_a_day_off_that_falls_on_a_weekend_is_not_counted_twice(medians):
+    days = pd.date_range("2019-01-01", "2022-05-03")  # the first of May was last a Saturday
+    off = (days.dayofweek >= 5) | on(days, 5, 1)
+    y = sales(np.where(off, 500, 1000)).astype(float)
+    y[:, on(days, 5, 1) & (days.year == 2021)] = np.nan
+    assert medians(y, 5, end=days[-1], holidays="FR")[2] == pytest.approx(500, rel=0.2)
+
+
 def test_a_holiday_not_yet_seen_is_like_the_others(medians):
     days = pd.date_range("2024-01-01", "2024-10-05")
     closed = days.isin(pd.to_datetime(list(holidays.country_holidays("DE", years=2024))))

@@ -124,3 +124,20 @@ def test_running_totals_never_fall_and_shares_stay_within_a_hundred():
 def test_closed_days_come_once_a_week():
     weeks = matrix(20, 140, "D", additive=1, signed=0, closed_days=1).reshape(20, 20, 7)
     assert set((weeks == 0).all(1).sum(1)) == {1, 2}
+
+
+def test_rates_fall_as_often_as_they_rise_and_life_cycles_turn():
+    def growth(**shares):
+        values = matrix(400, 41, "YS", economy=1, multiplicative=1, signed=0, **shares)
+        return np.diff(np.log(values[:, ::8]))
+
+    assert (growth() > 0).mean() > 0.75
+    assert 0.35 < (growth(rates=1) > 0).mean() < 0.55
+    early, *_, late = np.median(growth(life_cycles=1), 0)
+    assert late < 0 < early
+
+
+def test_random_autoregressions_do_not_explode():
+    values = matrix(200, 1000, "D", autoregression=1)
+    assert np.quantile(values[:, 500:].std(1) / values[:, :500].std(1), 0.98) < 5
+    assert values.std(1).mean() > 1.5 * matrix(200, 1000, "D").std(1).mean()

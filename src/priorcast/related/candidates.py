@@ -15,14 +15,19 @@ from priorcast.data.panel import Panel
 from priorcast.distributions.samplers import Sampler
 from priorcast.related.pooled_effects import pooled_effects
 from priorcast.runtime.compiled import compiled
+from priorcast.series.layout import named_channels
 
 PARENTS = 3  # the groups of a series that give candidates
 # Of each: a share that moves fast, at a middling rate and slowly; one with a season of its own;
 # and one that follows only a part of the group's swings, or more than all.
 DISCOUNTS = (0.5, 0.85, 0.97, 0.85, 0.85)
 KINDS, SEASONAL, ELASTIC = len(DISCOUNTS), 3, 4
-FEATURES = 22 + KINDS
-ERROR_RATIO = 6  # the feature that is the log of a candidate's likely error over the series' own
+EVIDENCE = named_channels(f"""
+    log_ratio move distance near_error far_error group_spread error
+    over_plain over_seasonal lead_on_plain lead_on_best group_fit share log_count cycles spread lead
+    zeros grain group_age group_move power kind:{KINDS}""")
+FEATURES = EVIDENCE.itemsize // 4
+ERROR_RATIO = EVIDENCE.names.index("error")  # the log of a candidate's over the series' own
 EVIDENCE_DISCOUNT = 0.98
 SHORTEST_WINDOW, CYCLES_READ, LONGEST_CYCLE = 120, 5, 200
 FEATURES_A_BATCH = 1_500_000
@@ -145,37 +150,37 @@ def _describe(
             near, far = _follow(history, followed, DISCOUNTS[kind], cycle, lag, ahead)
             usable[c] = np.isfinite(ahead).all() and math.isfinite(share)
             for step in range(h if usable[c] else 0):
-                mean, row = means[step] + small, features[step, c]
+                mean, row = means[step] + small, features[step, c].view(EVIDENCE)[0]
                 ratio = min(max((ahead[step] + small) / mean, 0.02), 50.0)
                 relative_spread = max(spreads[step] / mean, 1e-3)
                 ratios[step, c] = ratio
-                row[0] = math.log(ratio)
-                row[1] = math.asinh((ratio - 1) / relative_spread)
-                row[2] = abs(row[1])
-                row[3] = _log(near / relative_spread)
-                row[4] = _log(far / relative_spread)
-                row[5] = _log(group_spreads[level, step] / relative_spread)
-                row[ERROR_RATIO] = _log(
-                    math.hypot(far, group_spreads[level, step]) / relative_spread
+                row.log_ratio = math.log(ratio)
+                row.move = math.asinh((ratio - 1) / relative_spread)
+                row.distance = abs(row.move)
+                row.near_error = _log(near / relative_spread)
+                row.far_error = _log(far / relative_spread)
+                row.group_spread = _log(group_spreads[level, step] / relative_spread)
+                row.error = _log(math.hypot(far, group_spreads[level, step]) / relative_spread)
+                row.over_plain = 2 * _log(near / plain)
+                row.over_seasonal = 2 * _log(near / seasonal)
+                row.lead_on_plain = math.asinh(row.over_plain * math.sqrt(count) / 2)
+                row.lead_on_best = math.asinh(
+                    math.log(near / min(plain, seasonal)) * math.sqrt(count)
                 )
-                row[7] = 2 * _log(near / plain)
-                row[8] = 2 * _log(near / seasonal)
-                row[9] = math.asinh(row[7] * math.sqrt(count) / 2)
-                row[10] = math.asinh(math.log(near / min(plain, seasonal)) * math.sqrt(count))
-                row[11] = 4 * _log(losses[level] / losses.min())
-                row[12] = _log(share) / 2 + 1
-                row[13] = math.log(count / 30)
-                row[14] = min(count / period, 4.0) - 2 if period > 1 else 2.0
-                row[15] = _log(relative_spread) + 1.5
-                row[16] = math.log((step + 1 + delay) / 4)
-                row[17] = 2 * zeros
-                row[18] = whole / (1 + usual)
-                row[19] = _log(longer)
-                row[20] = math.asinh(
+                row.group_fit = 4 * _log(losses[level] / losses.min())
+                row.share = _log(share) / 2 + 1
+                row.log_count = math.log(count / 30)
+                row.cycles = min(count / period, 4.0) - 2 if period > 1 else 2.0
+                row.spread = _log(relative_spread) + 1.5
+                row.lead = math.log((step + 1 + delay) / 4)
+                row.zeros = 2 * zeros
+                row.grain = whole / (1 + usual)
+                row.group_age = _log(longer)
+                row.group_move = math.asinh(
                     abs(_log(group[len(history) + step] / recent)) / relative_spread
                 )
-                row[21] = _log(power + 0.1)
-                row[22 + kind] = 1
+                row.power = _log(power + 0.1)
+                row.kind[kind] = 1
 
 
 @compiled
