@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from priorcast.backtesting import SkippedWindowsWarning as SkippedWindowsWarning
     from priorcast.errors import InputError as InputError
     from priorcast.errors import UnusedCovariatesWarning as UnusedCovariatesWarning
+    from priorcast.frames.resampling import resample as resample
     from priorcast.related.model import Related as Related
     from priorcast.results.forecast import Forecast as Forecast
     from priorcast.results.scenarios import Scenarios as Scenarios
@@ -42,6 +43,7 @@ _MODULES = {
     "UnusedCovariatesWarning": "errors",
     "backtest": "api",
     "forecast": "api",
+    "resample": "frames.resampling",
     "time_table": "api",
 }
 __all__ = [name for name in _MODULES if name != "PFNRegressor"]  # which needs an extra
