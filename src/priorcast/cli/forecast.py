@@ -1,15 +1,10 @@
-"""`priorcast forecast`: a file in; a table of intervals, quantiles or paths out."""
+"""`priorcast forecast`: a file in; a table of intervals, paths, totals or parts out."""
 
 from argparse import Namespace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from priorcast.backends import MODEL_NAMES
-from priorcast.cli import options
-
-if TYPE_CHECKING:
-    import pandas as pd
-
-    from priorcast.results.forecast import Forecast
+from priorcast.cli import answers, options
 
 
 def add_parser(commands: Any) -> None:
@@ -25,34 +20,15 @@ def add_parser(commands: Any) -> None:
     add("--future", metavar="FILE", help="the next N values of the covariates that are known ahead")
     add("--model", choices=MODEL_NAMES, default="auto", help="(default: auto)")
     options.add_network_options(parser)
-
-    result = parser.add_argument_group("result (default: mean, median and intervals)")
-    add = result.add_argument
-    add(
-        "--level",
-        type=float,
-        nargs="+",
-        default=[80, 95],
-        metavar="PERCENT",
-        help="the intervals in the table and the plot (default: 80 95)",
-    )
-    instead = result.add_mutually_exclusive_group().add_argument
-    instead("--quantiles", type=float, nargs="+", metavar="Q", help="write these quantiles instead")
-    instead("--paths", type=options.whole(), metavar="N", help="write N joint sample paths instead")
-    add(
-        "--sums",
-        type=options.level_columns,
-        nargs="*",
-        metavar="LEVEL",
-        help="add rows for the total and for these levels (default: those of --groups)",
-    )
-    add("--seed", type=options.whole(0), default=0, help="of the paths (default: 0)")
-    add("--plot", metavar="FILE", help="draw the first six series: .png, .svg or .pdf")
+    add("--save", metavar="FILE", help="keep the forecast, for 'priorcast show' and 'score'")
+    answers.add_result_options(parser)
     parser.set_defaults(run=run)
 
 
 def run(args: Namespace) -> None:
-    options.check_outputs([args.output, args.plot], [args.file, args.future, args.weights])
+    answers.check_result_options(args)
+    outputs = [args.output, args.plot, args.save]
+    options.check_outputs(outputs, [args.file, args.future, args.weights])
     from priorcast.cli.files.writing import check_formats, write_figure, write_table
 
     check_formats(args.output, args.plot)
@@ -64,27 +40,9 @@ def run(args: Namespace) -> None:
     model = options.chosen_models([args.model], args)[args.model]
     result = forecast(frame, args.h, model=model, **keywords)
     options.report_failures(result.failures)
-    table = _table(result, args) if args.sums is None else _with_sums(result, levels, args)
+    table = answers.table(result, levels, args)
+    if args.save:
+        result.save(args.save)
     if args.plot:
-        write_figure(result.plot(level=args.level), args.plot)
+        write_figure(answers.figure(result, args), args.plot)
     write_table(table, args.output)
-
-
-def _table(result: "Forecast", args: Namespace) -> "pd.DataFrame":
-    if args.paths:
-        return result.simulate(args.paths, args.seed)
-    return result.quantiles(args.quantiles) if args.quantiles else result.to_frame(args.level)
-
-
-def _with_sums(result: "Forecast", levels: list[list[str]], args: Namespace) -> "pd.DataFrame":
-    """The total, each level and then the series, told apart by a first column."""
-    import pandas as pd
-
-    from priorcast.data.hierarchy import SERIES, level_name
-    from priorcast.frames.result_frames import result_frame
-
-    forecasts = {level_name(tuple(by)): result.aggregate(by) for by in ([], *levels)}
-    tables = {name: _table(one, args) for name, one in (forecasts | {SERIES: result}).items()}
-    table = pd.concat(tables).astype({result.panel.columns.id: str})
-    columns = [(name, column.array) for name, column in table.items()]
-    return result_frame([("level", table.index.get_level_values(0)), *columns])
