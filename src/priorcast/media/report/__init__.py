@@ -1,0 +1,1 @@
+"""A media mix as one HTML page."""
