@@ -60,6 +60,12 @@ def test_orders_cover_each_series_own_lead_time():
     assert result.orders().iloc[0, 2:].to_dict() == pytest.approx(expected)
 
 
+def test_no_order_is_negative():
+    data = pd.DataFrame({"ds": range(9), "y": [0, 5, 0, 4, 0, 6, 0, 0, 0]})
+    orders = backtest(data, 2, 1, models="seasonal_naive", service_level=0.1).orders().iloc[0]
+    assert (orders["order"], orders["shortage"], orders["service_level"]) == (0, 0, 1)
+
+
 def test_a_group_orders_for_the_longest_lead_time_of_its_members(sales):
     leads = {"slow": 1, "fast": 3}
     orders = backtest(sales, 5, 1, models=Poisson(), groups=[], lead_time=leads).orders("level")

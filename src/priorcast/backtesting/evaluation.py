@@ -115,7 +115,7 @@ class Evaluation:
             else:
                 table = skill_with_interval(points, reach, seed).to_frame().T
             # Its losses are squares, so the root comes last.
-            tables[model, baseline] = 1 - (1 - table).clip(0) ** 0.5 if score == "rmse" else table
+            tables[model, baseline] = 1 - (1 - table) ** 0.5 if score == "rmse" else table
         return stacked(tables, ["model", "baseline"])
 
     @over_levels

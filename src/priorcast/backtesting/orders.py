@@ -13,7 +13,8 @@ def order_quantities(
     """One for each level, over those steps of the lead time whose truth is known."""
     totals = paths[:, np.flatnonzero(~np.isnan(truth[:lead_time]))].sum(1)
     # As in `Forecast.total`, each quantile is one of the draws, so orders of counts stay whole.
-    return np.asarray(np.quantile(totals, levels, method="inverted_cdf"))
+    quantiles = np.quantile(totals, levels, method="inverted_cdf")
+    return np.asarray(quantiles.clip(0))  # a normal forecast can be negative, and an order cannot
 
 
 def lead_time_demand(truth: np.ndarray, lead_times: np.ndarray) -> np.ndarray:

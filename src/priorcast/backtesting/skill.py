@@ -28,7 +28,7 @@ def skill_with_interval(points: pd.DataFrame, reach: int, seed: int) -> pd.Serie
             influence = (own - (1 - skill) * reference) / reference.sum()
             shared = _shared_margin(influence, clusters, _stretches(steps, reach))
             low, high = skill + np.copysign(np.hypot(ends, shared), ends)
-    return pd.Series({"skill": skill, "lo-95": low, "hi-95": high})
+    return pd.Series({"skill": skill, "lo-95": low, "hi-95": np.minimum(high, 1)})
 
 
 def _clusters(series: np.ndarray, steps: np.ndarray, reach: int) -> np.ndarray:

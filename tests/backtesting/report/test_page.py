@@ -144,7 +144,7 @@ def test_a_planner_sees_bias_orders_and_failed_forecasts(opened, walks):
     page = opened(result)
     assert f"{result.scores()['bias'][1]:+.1%}" in page.inner_text("#marginal")
     orders = result.orders().iloc[0]
-    assert f"{orders['fill_rate']:.1%}\t{orders['order']:.3g}" in page.inner_text("#orders")
+    assert f"{orders['fill_rate']:.1%}\t{orders['order']:.0f}" in page.inner_text("#orders")
     assert "<i>too short</i>" in page.locator("#fallbacks ~ div").first.inner_text()
 
 

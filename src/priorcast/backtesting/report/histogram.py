@@ -32,7 +32,8 @@ def draw_totals(
     if not near:
         notes.append(f"the actual total, {actual:,.6g}, is off the axis")
     if notes:
-        style: dict[str, Any] = {"ha": "right", "va": "top", "fontsize": 9}
+        ax.set_ylim(top=ax.get_ylim()[1] * (1 + 0.08 * len(notes)))
+        style: dict[str, Any] = {"ha": "right", "va": "top", "fontsize": 9, "backgroundcolor": "w"}
         ax.text(0.99, 0.98, "\n".join(notes), transform=ax.transAxes, **style)
 
 

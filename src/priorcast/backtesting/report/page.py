@@ -129,7 +129,7 @@ def _amount(value: float) -> str:
     """In the target's own units, which can be of any size."""
     if np.isnan(value):
         return "n/a"
-    return f"{value:,.0f}" if 1000 <= abs(value) < 1e12 else f"{value:.3g}"
+    return f"{value:,.0f}" if 100 <= abs(value) < 1e12 else f"{value:#.3g}"
 
 
 def _percent(share: float, sign: str = "") -> str:
