@@ -97,7 +97,8 @@ def table(result: "Forecast", levels: list[Any], args: Namespace) -> "pd.DataFra
     from priorcast.data.hierarchy import SERIES, level_name
     from priorcast.frames.result_frames import result_frame
 
-    forecasts = {level_name(tuple(by)): result.aggregate(by) for by in [[], *levels]}
+    levels = [[], *levels]
+    forecasts = {level_name(tuple(by)): result.aggregate(by) for by in levels}
     tables = {name: _answer(one, args) for name, one in (forecasts | {SERIES: result}).items()}
     whole = pd.concat(tables).astype({result.panel.columns.id: str})
     columns = [(name, column.array) for name, column in whole.items()]

@@ -94,7 +94,8 @@ class _Writer:
             return "objects", {"values": array.tolist(), "scalar": array.ndim == 0}
         # An axis that only repeats its first entry is stored as that entry.
         own = array[tuple(slice(None) if stride else slice(1) for stride in array.strides)]
-        name, own = str(len(self.arrays)), np.asarray(own)
+        # Tensors in one file may not share memory.
+        name, own = str(len(self.arrays)), np.asarray(own) if array.flags.owndata else np.array(own)
         self.arrays[name] = own.view(np.int64) if own.dtype.kind in "mM" else own
         return "array", {"name": name, "dtype": array.dtype.str, "shape": array.shape}
 

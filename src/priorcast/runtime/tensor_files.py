@@ -29,8 +29,18 @@ def write_tensors(
 ) -> None:
     header = {"format": form.name, "version": form.version, "details": details}
     on_cpu = {name: tensor.detach().cpu().contiguous() for name, tensor in tensors.items()}
+    metadata = {"priorcast": json.dumps(header)}
     with replacing(path) as temporary:
-        temporary.write_bytes(safetensors.torch.save(on_cpu, {"priorcast": json.dumps(header)}))
+        temporary.touch()
+        if not temporary.is_file():  # a device or a pipe, which `save_file` would replace
+            temporary.write_bytes(safetensors.torch.save(on_cpu, metadata))
+            return
+        mode = temporary.stat().st_mode
+        try:
+            safetensors.torch.save_file(on_cpu, temporary, metadata)  # with no copy in memory
+        except safetensors.SafetensorError as error:
+            raise OSError(str(error)) from error
+        temporary.chmod(mode)  # it leaves the file to its owner alone
 
 
 class Stored(NamedTuple):
