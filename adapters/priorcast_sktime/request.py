@@ -105,6 +105,6 @@ def _leads(panel: Panel, fh: ForecastingHorizon, cutoff: pd.Index) -> np.ndarray
 def _times(panel: Panel, leads: np.ndarray) -> pd.Index:
     times = panel.times(0, leads)
     if isinstance(times, pd.DatetimeIndex):
-        with suppress(ValueError):  # a gapped horizon has no frequency
+        with suppress(ValueError, TypeError):  # a gapped horizon or a fiscal calendar has none
             times.freq = panel.grid.freq
     return times

@@ -56,3 +56,14 @@ def test_categories_can_be_issued(random_walk):
 def test_unusable_forecasts_are_refused(random_walk, change, cause):
     with pytest.raises(InputError, match=cause):
         seen_ahead(random_walk(), change(every_vintage()))
+
+
+def test_a_time_stamped_a_little_late_finds_its_step(walks, random_walk):
+    data, model = walks([12], freq="h").assign(heat=0.0), random_walk()
+    late = data["ds"] + pd.Timedelta(seconds=3)
+    issued = pd.concat(
+        pd.DataFrame({"ds": late, "issued_at": data["ds"][k], "heat": np.arange(12.0) + k})
+        for k in (0, 1)
+    )
+    backtest(data, 2, 1, models=[model], issued=issued)
+    assert model.windows[0].future["heat"].tolist() == [11, 12]

@@ -92,6 +92,7 @@ def test_utilsforecast_scores_the_wide_frame_as_we_do(sales):
     [
         ({"service_level": 95}, "service_level must lie strictly between 0 and 1"),
         ({"quantiles": []}, "quantiles is empty"),
+        ({"lead_time": "y"}, "no column with one value a series"),
         ({"lead_time": 6}, "horizon of 5"),
         ({"lead_time": {"slow": 2}}, "no value for series 'fast'"),
     ],

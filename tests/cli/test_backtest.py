@@ -115,3 +115,11 @@ def test_a_planner_gets_quantiles_orders_and_skill_against_a_point_model(sales, 
     pd.testing.assert_frame_equal(pd.read_csv("o.csv"), result.orders(), check_dtype=False)
     assert list(pd.read_csv("f.csv"))[-2:] == ["mean", "0.85"]
     assert float(table["skill"][0]) == pytest.approx(1 - table["rmse"][0] / table["rmse"][1])
+
+
+def test_a_column_gives_each_series_its_lead_time(sales, run):
+    steps = {"a": 1, "b": 2, "c": 3, "d": 4}
+    sales.assign(Lead=sales["unique_id"].map(steps)).to_csv("sales.csv", index=False)
+    run("sales.csv --h 4 --models seasonal_naive --draws 40 --lead-time lead --orders o.csv")
+    expected = backtest(sales, 4, models="seasonal_naive", lead_time=steps, draws=40).orders()
+    pd.testing.assert_frame_equal(pd.read_csv("o.csv"), expected, check_dtype=False)

@@ -11,7 +11,7 @@ import numpy as np
 
 def ets_paths(fit: Mapping[str, Any], h: int, draws: int, rng: np.random.Generator) -> np.ndarray:
     """Paths (draws, h) by the state space recursions, with normal errors. `fit` is a `model_`."""
-    error, trend, season, damped = str(fit["components"])
+    error, trend, season, damped = list(str(fit["components"]))
     alpha, beta, gamma, phi = fit["par"][:4]
     beta, gamma = (0.0 if trend == "N" else beta), (0.0 if season == "N" else gamma)
     phi, period = (phi if damped == "D" else 1.0), int(fit["m"])

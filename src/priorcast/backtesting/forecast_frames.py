@@ -20,7 +20,7 @@ def long_frame(
     """A row for each model and step, with `values` (M, W, h)."""
     models, size = np.array(list(experiment.predictors), object), outcomes.truth.size
     steps = np.tile(np.arange(size), len(models))
-    keys = {name: key[steps] for name, key in _keys(experiment, outcomes).items()}
+    keys: dict[Any, Any] = {name: key[steps] for name, key in _keys(experiment, outcomes).items()}
     columns = {name: array.ravel() for name, array in values.items()}
     return pd.DataFrame({"model": models.repeat(size), **keys, **columns})
 

@@ -10,7 +10,7 @@ from priorcast.backtesting.origins import Origins
 from priorcast.data.panel import Panel
 from priorcast.errors import InputError
 from priorcast.frames.columns import as_numbers, level_codes
-from priorcast.frames.times import as_ticks
+from priorcast.frames.times import as_ticks, on_grid
 
 ISSUED_AT = "issued_at"
 UNKNOWN_LEVEL = -1.0  # it was issued, so it is not reported as missing
@@ -32,9 +32,12 @@ def latest_issued(
     if issued.empty:
         raise InputError("issued has no row for any series in the data.")
     times = issued[panel.columns.time]
-    offered = pd.DataFrame(
-        {"series": series, "tick": as_ticks(times, panel), "at": as_ticks(issued[ISSUED_AT], panel)}
-    )
+    # A time is issued again and again, but `on_grid` takes each once.
+    pairs = np.stack([series, as_ticks(times, panel)])
+    _, firsts, places = np.unique(pairs, axis=1, return_index=True, return_inverse=True)
+    ticks = on_grid(times.iloc[firsts], panel, series[firsts])[places.ravel()]
+    at = as_ticks(issued[ISSUED_AT], panel)
+    offered = pd.DataFrame({"series": series, "tick": ticks, "at": at})
     if (twice := offered.duplicated()).any():
         row = issued.iloc[twice.argmax()]
         raise InputError(

@@ -25,7 +25,7 @@ from priorcast.backtesting.path_scores import JOINT_SCORES
 from priorcast.backtesting.related_experiment import RelatedExperiment
 from priorcast.backtesting.seasonal_naive import usual_season
 from priorcast.backtesting.step_scores import MARGINAL_SCORES, PARTS
-from priorcast.data.panel import Columns
+from priorcast.data.panel import Columns, Panel
 from priorcast.errors import InputError
 from priorcast.frames.failures import with_failures
 from priorcast.frames.kinds import Frame, to_pandas
@@ -106,7 +106,7 @@ def run_backtest(
         progress=options.progress,
         quantiles=quantiles,
         service_levels=_distinct_levels("service_level", service),
-        lead_time=options.lead_time,
+        lead_time=_lead_time(options.lead_time, panel),
     )
     if options.issued is not None:
         rows = to_pandas(options.issued, "issued")
@@ -130,6 +130,15 @@ def run_backtest(
     if (scored := ~of_series & ~np.isnan(outcomes.truth).all(1)).any():
         sums = Evaluation(experiment.take(scored), outcomes.take(scored), skipped, joint)
     return Evaluation(own, outcomes.take(of_series), skipped, joint, bad_series, sums, fallbacks)
+
+
+def _lead_time(given: Any, panel: Panel) -> Any:
+    """A column's name gives way to each series' value in it."""
+    if not isinstance(given, str):
+        return given
+    if given not in panel.labels:
+        raise InputError(f"lead_time names {given!r}, which is no column with one value a series.")
+    return dict(zip(panel.ids, panel.labels[given], strict=True))
 
 
 def _distinct_levels(name: str, given: Any) -> tuple[float, ...]:

@@ -27,6 +27,7 @@ def from_statsforecast(model: Any) -> "PointModel":
 class PointModel:
     def __init__(self, model: Any) -> None:
         self._model = model
+        self._ahead: np.ndarray | None = None
 
     def forecast_mean(self, window: Window) -> np.ndarray:
         return self._fit_predict(window, None)["mean"]

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from priorcast.backtesting import Backtest
 
 PASSED_ON = ("n_windows", "step_size", "gap", "max_history", "min_history", "draws", "seed")
-PLANNING = ("quantiles", "service_level", "lead_time")
+PLANNING = ("quantiles", "service_level")
 
 
 def add_parser(commands: Any) -> None:
@@ -63,7 +63,7 @@ def add_parser(commands: Any) -> None:
     add("--quantiles", help="the levels in --forecasts (default: the deciles)", **shares)
     add("--orders", metavar="FILE", help="also write the service level and stock of orders")
     add("--service-level", help="order this quantile of the total (default: 0.95)", **shares)
-    add("--lead-time", help="the steps that an order covers (default: --h)", **count)
+    add("--lead-time", metavar="N", help="steps an order covers, or their column (default: --h)")
     add("--draws", help="paths a window (default: 500)", **count)
     add("--seed", type=options.whole(0), help="of the paths (default: 0)")
     add("--forecasts", metavar="FILE", help="also write every forecast beside its truth")
@@ -125,6 +125,9 @@ def _backtest(args: Namespace) -> "Backtest":
         keywords["threshold"] = Threshold(args.threshold, args.below, args.running)
     keywords |= {name: getattr(args, name) for name in PASSED_ON if getattr(args, name) is not None}
     keywords |= {name: getattr(args, name) for name in PLANNING if getattr(args, name)}
+    if lead := args.lead_time:
+        column = next((name for name in frame if str(name).casefold() == lead.casefold()), lead)
+        keywords["lead_time"] = int(lead) if lead.isdecimal() else column
     names = args.models or ["auto"]
     if args.baseline or (args.report and not args.models):
         names = [*names, args.baseline or "seasonal_naive"]

@@ -1,46 +1,34 @@
 """A backtest as one HTML page. Its pictures, styles, script and data are all inside it."""
 
-import base64
-import io
 import math
 import warnings
 from pathlib import Path
 from typing import Any
 
-import jinja2
-import matplotlib
 import numpy as np
 import pandas as pd
-from matplotlib.figure import Figure
 
 from priorcast.backtesting.evaluation import Evaluation
 from priorcast.backtesting.report import charts
 from priorcast.backtesting.report.series import series_data, time_labels
 from priorcast.backtesting.report.verdicts import verdicts
-from priorcast.errors import InputError, UnusedCovariatesWarning
-from priorcast.runtime.atomic import replacing
+from priorcast.errors import UnusedCovariatesWarning
+from priorcast.results.pages import as_address, check_page_path, templates_of, write_page
 
 SERIES_DRAWN = 4
 ROWS_SHOWN = 20
 
 
 def write_report(evaluation: Evaluation, path: Path) -> None:
-    if path.is_dir() or not path.parent.is_dir():
-        raise InputError(f"Cannot write {path}: name a file in a folder that exists.")
-    templates = jinja2.Environment(
-        loader=jinja2.PackageLoader("priorcast.backtesting.report"),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-    )
+    check_page_path(path)
+    templates = templates_of("priorcast.backtesting.report")
     templates.filters |= {"score": _score, "percent": _percent, "count": _count, "amount": _amount}
     templates.tests["finite"] = math.isfinite
     templates.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
     # The backtest has already said which covariates a model ignores.
     with warnings.catch_warnings(action="ignore", category=UnusedCovariatesWarning):
         page = templates.get_template("report.html").render(_contents(evaluation))
-    with replacing(path) as temporary:
-        temporary.write_text(page, encoding="utf-8", errors="replace")
+    write_page(page, path)
 
 
 def _contents(evaluation: Evaluation) -> dict[str, Any]:
@@ -87,7 +75,7 @@ def _contents(evaluation: Evaluation) -> dict[str, Any]:
         "skipped": _first_rows(evaluation.skipped),
         "fallback_count": len(evaluation.fallbacks),
         "fallbacks": _first_rows(evaluation.fallbacks),
-        "pictures": {name: _as_address(chart) for name, chart in pictures.items()},
+        "pictures": {name: as_address(chart) for name, chart in pictures.items()},
         "series": series_data(evaluation, by_series, best),
     }
 
@@ -103,16 +91,6 @@ def _from_easy_to_hard(scores: pd.DataFrame, id_column: Any) -> list[Any]:
     ranked = scores.sort_values(["crps", "mase"])[id_column].tolist()
     count = min(SERIES_DRAWN, len(ranked))
     return [ranked[int((k + 0.5) * len(ranked) / count)] for k in range(count)]
-
-
-def _as_address(chart: Figure) -> str:
-    picture = io.BytesIO()
-    # The browser draws the text, so it can show any script that matplotlib's font lacks.
-    style: Any = {"svg.fonttype": "none", "svg.hashsalt": "priorcast"}
-    with matplotlib.rc_context(style), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing")
-        chart.savefig(picture, format="svg", metadata={"Date": None})
-    return "data:image/svg+xml;base64," + base64.b64encode(picture.getvalue()).decode()
 
 
 def _count(number: int, noun: str = "") -> str:
