@@ -4,14 +4,11 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
-from scipy.special import ndtri
 
 from benchmarks import chronos, statsforecast_peers
 from benchmarks.cache import CACHE, Answer, answer_path, kept
 from benchmarks.tasks import Task
 from priorcast.backtesting.ets_paths import ets_paths
-from priorcast.backtesting.statsforecast_models import with_marginals
-from priorcast.distributions.marginals import KNOT_SCORES
 
 NAIVE = "SeasonalNaive"
 PEERS = ("AutoTheta", "AutoETS", "AutoARIMA", "MSTL", "MFLES")
@@ -43,16 +40,8 @@ def peer_deciles(peer: str, task: Task, cache: Path | None = None) -> np.ndarray
 def autoets_paths(task: Task, cache: Path | None = None) -> np.ndarray:
     """Shape (windows, draws, horizon), as in a backtest. Only the fits are cached, not these."""
     fits, rng = _statsforecast("AutoETS", task, cache), np.random.default_rng(0)
-    low, median, high = np.moveaxis(fits["deciles"][..., [0, 4, 8], None], -2, 0)
-    paths = []
-    # Its intervals are normal, so two deciles tell every knot.
-    for window, knots in enumerate(median + (high - low) / (2 * ndtri(0.9)) * KNOT_SCORES):
-        fit = {name: values[window] for name, values in fits.items()}
-        repaired = with_marginals(ets_paths(fit, task.horizon, DRAWS, rng), knots)
-        if repaired is None:
-            raise SystemExit(f"AutoETS has no paths for window {window} of {task.name}.")
-        paths.append(repaired)
-    return np.stack(paths)
+    own = ({name: values[k] for name, values in fits.items()} for k in range(len(task.windows)))
+    return np.stack([ets_paths(fit, task.horizon, DRAWS, rng) for fit in own])
 
 
 def _statsforecast(peer: str, task: Task, cache: Path | None) -> Answer:

@@ -59,10 +59,13 @@ class ProbabilisticModel(PointModel):
     def forecast_paths(
         self, window: Window, draws: int, rng: np.random.Generator
     ) -> np.ndarray | None:
-        simulated = self._simulate(max(draws, FEWEST_RANKED), rng)
-        if simulated is None:
+        paths = self._simulate(max(draws, FEWEST_RANKED), rng)
+        if paths is None or not np.isfinite(paths).all():
             return None
-        paths = with_marginals(simulated[:, -window.h :], np.sort(self._quantiles(KNOT_LEVELS)))
+        paths = paths[:, -window.h :]
+        # ETS paths follow the fitted model exactly, where its intervals only approximate it.
+        if not _is_a(self._model, "AutoETS") or self._model.prediction_intervals is not None:
+            paths = _with_marginals(paths, np.sort(self._quantiles(KNOT_LEVELS)))
         return None if paths is None else paths[:draws]
 
     def _quantiles(self, levels: np.ndarray) -> np.ndarray:
@@ -88,13 +91,13 @@ class ProbabilisticModel(PointModel):
         return np.asarray(paths)
 
 
-def with_marginals(paths: np.ndarray, knots: np.ndarray) -> np.ndarray | None:
+def _with_marginals(paths: np.ndarray, knots: np.ndarray) -> np.ndarray | None:
     """Paths that rank as `paths` (draws, h) do, and agree with the forecast `knots` (h, knots).
 
     None if they cannot be ranked, as when a simulation gave only zeros.
     """
     uncertain = knots[:, -1] > knots[:, 0]
-    if not np.isfinite(paths).all() or (np.ptp(paths, axis=0) == 0)[uncertain].any():
+    if (np.ptp(paths, axis=0) == 0)[uncertain].any():
         return None
     ranks = paths.T.argsort().argsort()
     return values_at(knots, ndtri((ranks + 0.5) / len(paths))).T
