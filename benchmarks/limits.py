@@ -1,6 +1,6 @@
 """Each limit on memory, reached in a process whose address space is capped at 6 GB.
 
-All of them take about ten minutes of one core. `python -m benchmarks.limits NAME ...` runs some.
+All of them take several minutes of one core. `python -m benchmarks.limits NAME ...` runs some.
 """
 
 import resource

@@ -5,6 +5,7 @@ The series are made here, and not by the prior that the networks were trained on
 
 import time
 from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -12,6 +13,7 @@ import pandas as pd
 
 import priorcast
 from benchmarks.tables import markdown
+from benchmarks.tasks import competitions
 from priorcast.data.holiday_calendar import named_holidays
 
 LEVEL = 100.0
@@ -38,6 +40,7 @@ WORLDS = {
     "daily, holidays": World(
         "D", 1460, 60, {"season_weekly": 7, "season_yearly": 365.25}, ("events", *RETAIL)
     ),
+    "daily, holidays, product": World("D", 1460, 60, {"season_weekly": 7}, ("events",), "product"),
     "daily, past-only covariate": World("D", 300, 5, {"season_weekly": 7}, ("leading",)),
     "daily counts": World("D", 300, 28, {"season_weekly": 7}, ("promotion",), "counts"),
     "hourly": World("h", 1344, 168, {"season_daily": 24, "season_weekly": 168}),
@@ -132,23 +135,35 @@ def _seconds(work: Callable[[], object]) -> np.ndarray:
     return np.array([time.perf_counter(), time.process_time()]) - started
 
 
+def _cost(forecast: Callable[[], priorcast.Forecast]) -> dict[str, float]:
+    """The time to explain a new forecast, over the time to make it. The code must be warm."""
+    made = []
+    making = _seconds(lambda: made.append(forecast()))
+    return dict(zip(("wall", "processor"), _seconds(made[0].explain) / making, strict=True))
+
+
+def _flags(forecast: priorcast.Forecast, actuals: pd.DataFrame) -> dict[str, str]:
+    shares = {rate: forecast.score(actuals, rate)["anomaly"].mean() for rate in RATES}
+    return {f"flags at {rate:.1%}": f"{share:.2%}" for rate, share in shares.items()}
+
+
 def run(count: int = 100) -> str:
     parts, rest = {}, {}
     for name, world in WORLDS.items():
         simulated = simulate(world, count)
         forecast = simulated.forecast()
         parts[name] = part_errors(simulated, forecast)
-        fresh = forecast.take(np.arange(count))  # which has not been explained yet
-        wall, processor = _seconds(fresh.explain) / _seconds(simulated.forecast)
-        flags = {
-            f"flags at {r:.1%}": forecast.score(simulated.actuals, r)["anomaly"] for r in RATES
-        }
-        rest[name] = {"explain, wall": wall, "explain, processor": processor}
-        rest[name] |= {rate: f"{flagged.mean():.2%}" for rate, flagged in flags.items()}
+        rest[name] = _cost(simulated.forecast) | _flags(forecast, simulated.actuals)
+    task = next(task for task in competitions() if task.name == "m3_monthly")
+    make = partial(priorcast.forecast, task.frame(), task.horizon)
+    forecast = make()
+    steps, drawn = forecast.to_frame(), forecast.paths(1, seed=0, joint=False)
+    rest["M3 monthly"] = _cost(make) | _flags(forecast, steps.assign(y=task.truths().ravel()))
+    rest["its forecast's own draws"] = _flags(forecast, steps.assign(y=drawn.ravel()))
     table = pd.concat(parts)
     table.index = [f"{world}: {part}" for world, part in table.index]
     others = pd.DataFrame.from_dict(rest, orient="index")
     return (
         f"### Parts\n\n{markdown(table, 2)}\n\n"
-        f"### Time over the forecast's, and false alarms\n\n{markdown(others, 2)}"
+        f"### The time of explain over the forecast's, and false alarms\n\n{markdown(others, 2)}"
     )

@@ -11,6 +11,7 @@ from priorcast.distributions.samplers import CopulaSampler, MixtureSampler, Step
 from priorcast.errors import InputError
 from priorcast.explaining.explainer import Explainer
 from priorcast.frames.kinds import FrameKind
+from priorcast.media.plans import PlanSampler
 from priorcast.related.coherent import Coherent, CoherentSampler
 from priorcast.related.launches import Launches
 from priorcast.results.forecast import Forecast
@@ -24,7 +25,7 @@ CLASSES = (
     *(Forecast, FrameKind, Explainer),
     *(Panel, Columns, Covariate, TimeGrid, FiscalSteps, YearlySteps),
     *(CopulaSampler, Steps, MixtureSampler, DrawnMixture, RunningTotalSampler, SumSampler),
-    *(CoherentSampler, Coherent, Launches, Rows),
+    *(CoherentSampler, Coherent, Launches, Rows, PlanSampler),
 )
 
 

@@ -36,8 +36,8 @@ def write_objects(path: Path, root: Any) -> None:
 
 
 def read_objects(path: Path, classes: Iterable[type]) -> Any:
-    stored, allowed = read_tensors(path, FORMAT), {one.__name__: one for one in classes}
-    arrays = {name: tensor.numpy() for name, tensor in stored.tensors.items()}
+    stored = read_tensors(path, FORMAT, framework="np")
+    arrays, allowed = stored.tensors, {one.__name__: one for one in classes}
     if _checksum(arrays) != stored.details.get("sha256"):
         raise InputError(f"{path} is damaged: its content does not match its checksum.")
     built: list[Any] = []

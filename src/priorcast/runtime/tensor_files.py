@@ -46,23 +46,27 @@ def write_tensors(
 class Stored(NamedTuple):
     format: str
     version: int
-    tensors: dict[str, Tensor]
+    tensors: dict[str, Any]
     details: dict[str, Any]
 
 
-def read_tensors(path: Path, *forms: Format) -> Stored:
-    """A file in any of `forms`, as the release that wrote it left it."""
+def read_tensors(path: Path, *forms: Format, framework: str = "pt") -> Stored:
+    """A file in any of `forms`, as the release that wrote it left it.
+
+    The `framework` "np" gives arrays, and takes one copy of the file less in address space.
+    """
     versions, kinds = {form.name: form for form in forms}, " or ".join(form.name for form in forms)
     if not path.is_file():
         raise InputError(f"There is no {kinds} file at {path}.")
     try:
-        with safetensors.safe_open(path, "pt") as file:
+        with safetensors.safe_open(path, framework) as file:
             header = json.loads((file.metadata() or {}).get("priorcast", "{}"))
             if header.get("format") not in versions:
                 raise InputError(f"{path} is not a priorcast {kinds} file.")
             versions[header["format"]].check(header["version"], str(path))
-            # Copies, because the tensors would otherwise change along with the mapped file.
-            tensors = {name: file.get_tensor(name).clone() for name in list(file.keys())}
+            tensors = {name: file.get_tensor(name) for name in list(file.keys())}
+            if framework == "pt":  # these would otherwise change along with the mapped file
+                tensors = {name: tensor.clone() for name, tensor in tensors.items()}
             return Stored(header["format"], header["version"], tensors, header["details"])
     except safetensors.SafetensorError as error:
         raise InputError(f"{path} is truncated or not a safetensors file: {error}") from error
