@@ -34,7 +34,7 @@ def closed_rows(panel: Panel) -> np.ndarray:
     for series, slots in _weekly_patterns(panel):
         rows = panel.rows(series)
         closed[rows] = slots[_positions(panel, series, rows.start - rows.stop + 1, 0) % len(slots)]
-    return closed & np.isnan(panel.values)
+    return np.asarray(closed & np.isnan(panel.values))
 
 
 def _weekly_patterns(panel: Panel) -> Iterator[tuple[int, np.ndarray]]:

@@ -201,7 +201,7 @@ class TimeGrid:
         if isinstance(self.freq, StepCalendar):
             a_year = YEAR / self.cadence.step_seconds
             years = years_around(ticks // DAY_TICKS, int(-back / a_year), int(ahead / a_year))
-            return self.freq.days(years) * DAY_TICKS
+            return np.asarray(self.freq.days(years) * DAY_TICKS)
         base = self.freq.base
         first, last = (
             pd.Timestamp(np.datetime64(int(tick - tick % self._resolution), "us"))

@@ -31,7 +31,8 @@ def numbered_dates(numbers: np.ndarray, name: Hashable, freq: Any = None) -> pd.
         dates = pd.to_datetime(distinct.astype(str), format=FORMATS[digits], errors="coerce")
         found = None if dates.hasnans else dates.to_numpy()
     else:
-        found = _periods(*np.divmod(distinct, scale), digits, name, freq) if digits <= 6 else None
+        years, parts = np.divmod(distinct, scale)
+        found = _periods(years, parts, digits, name, freq) if digits <= 6 else None
     return None if found is None else pd.DatetimeIndex(found.astype(DATES)[codes], name=name)
 
 

@@ -42,13 +42,13 @@ def snapped(grid: TimeGrid, ticks: np.ndarray, anchor: int | None = None) -> np.
 def unevenness(steps: np.ndarray, follows: np.ndarray | slice = slice(None)) -> tuple[int, int]:
     """How many rows share their step with the one before, and how many skip a step."""
     gaps = np.diff(steps)[follows]
-    return np.count_nonzero(gaps == 0), np.count_nonzero(gaps > 1)
+    return int((gaps == 0).sum()), int((gaps > 1).sum())
 
 
 def day_numbers(ticks: np.ndarray, follows: np.ndarray | slice = slice(None)) -> np.ndarray:
     """The day of each row, where a day may run from noon to noon."""
     options = (ticks // DAY_TICKS, (ticks - DAY_TICKS // 2) // DAY_TICKS)
-    return min(options, key=lambda days: unevenness(days, follows))
+    return np.asarray(min(options, key=lambda days: unevenness(days, follows)))
 
 
 def round_step(ticks: np.ndarray, follows: np.ndarray) -> int | None:
@@ -59,7 +59,7 @@ def round_step(ticks: np.ndarray, follows: np.ndarray) -> int | None:
         if abs(step - typical) <= 2 * JITTER * step:
             errors = _errors(ticks - ticks[firsts], step)
             if (np.abs(errors) <= 2 * JITTER * step)[1:][follows].mean() > 0.9:
-                return step
+                return int(step)
     return None
 
 
@@ -136,5 +136,5 @@ def _anchors(grid: TimeGrid, ticks: np.ndarray) -> list[int]:
     usual = _majority(ticks % grid.stride)
     if usual is not None:
         return [usual]
-    days = range(MONDAY, MONDAY + min(grid.stride // DAY_TICKS, 14))
-    return [day * DAY_TICKS + clock for day in days]
+    weekdays = range(MONDAY, MONDAY + min(grid.stride // DAY_TICKS, 14))
+    return [day * DAY_TICKS + clock for day in weekdays]

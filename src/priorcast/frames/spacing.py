@@ -29,7 +29,7 @@ def inferred_freq(times: pd.DatetimeIndex, follows: np.ndarray) -> Any:
     local = instants if times.tz is None else microseconds(times.tz_localize(None))
     gaps = (local[1:] - local[:-1])[follows]
     elapsed = gaps if times.tz is None else np.diff(instants)[follows]
-    whole_days = np.count_nonzero((gaps % DAY_TICKS == 0) & (gaps > 0))
+    whole_days = int(np.count_nonzero((gaps % DAY_TICKS == 0) & (gaps > 0)))
     if whole_days == len(gaps):
         offset = _infer_from_days(local, follows)
     # Days that were stamped in UTC move by an hour on a clock with summer time.

@@ -65,13 +65,14 @@ def on_grid(column: pd.Series, panel: Panel, codes: np.ndarray) -> np.ndarray:
     strays = grid.advance(anchors, grid.steps_between(anchors, ticks)) != ticks
     if not strays.any():
         return ticks
-    order, ticks = np.lexsort((ticks, codes)), ticks.copy()
+    order, ticks = np.argsort(codes, kind="stable"), ticks.copy()
     edges = np.searchsorted(codes[order], np.arange(len(panel) + 1))
     for series in np.unique(codes[strays]):
         rows = order[edges[series] : edges[series + 1]]
-        moved = snapped(grid, ticks[rows], int(panel.anchors[series]))
+        distinct, places = np.unique(ticks[rows], return_inverse=True)
+        moved = snapped(grid, distinct, int(panel.anchors[series]))
         if np.diff(moved).all():  # or they are finer than the steps
-            ticks[rows] = moved
+            ticks[rows] = moved[places]
     return ticks
 
 

@@ -108,7 +108,7 @@ def periods_in(header: list[str]) -> dict[str, str]:
 def _header_across(rows: list[list[str]]) -> tuple[list[str], int, int] | None:
     """A header of periods: in one row, or of years above their months or quarters."""
     for k, (row, below) in enumerate(pairwise(rows)):
-        years = list(accumulate(row, lambda year, cell: cell or year))
+        years: list[str] = list(accumulate(row, lambda year, cell: cell or year))
         if any(map(as_period, row)) and sum(map(is_part_of_year, below)) >= FEWEST_ACROSS:
             return list(map(_joined, years, row, below)), k, k + 2
         places = [row.index(name) for name in periods_in(row)]
