@@ -16,6 +16,7 @@ from priorcast.clusters.forecasts import forecast_on_cluster
 from priorcast.data.holiday_calendar import with_holidays
 from priorcast.data.panel import Columns, Panel
 from priorcast.errors import InputError
+from priorcast.explaining.explainer import Explainer
 from priorcast.frames.absent import Absent, checked_absent
 from priorcast.frames.failures import Failures, OnError, with_failures, without_failed
 from priorcast.frames.groups import Groups, checked_groups
@@ -120,8 +121,11 @@ def _forecast(
     check_forecast_size(len(panels[0]), h, informed, related, len(panels))
     with progress_bar(sum(map(len, panels)), "Forecasting", progress) as bar:
         forecasts = [model.predict(one, h, bar.update) for one in panels]
-    kind = kind_of(df, data.columns)
-    forecasts = [replace(one, kind=kind, failures=failures) for one in forecasts]
+    kind, explainer, zeros = kind_of(df, data.columns), Explainer.of(model), data.absent == "zero"
+    forecasts = [
+        replace(one, kind=kind, failures=failures, explainer=explainer, absent_is_zero=zeros)
+        for one in forecasts
+    ]
     return mix(forecasts, future.weights) if isinstance(future, Scenarios) else forecasts[0]
 
 

@@ -13,9 +13,8 @@ from priorcast.limits import MOST_STEPS_AHEAD
 if TYPE_CHECKING:
     import pandas as pd
 
+    from priorcast.data.panel import Columns
     from priorcast.frames.failures import Failures
-
-PASSED_ON = ("freq", "absent", "season_length", "bounds", "holidays", "on_error")
 
 
 def whole(least: int = 1, most: int | None = None) -> Callable[[str], int]:
@@ -48,12 +47,22 @@ def add_data_options(parser: ArgumentParser) -> None:
         metavar="N",
         help="steps to forecast",
     )
-    add(
+    add_output_option(parser)
+    add_file_options(parser)
+    _add_series_options(parser)
+
+
+def add_output_option(parser: ArgumentParser) -> None:
+    parser.add_argument(
         "-o",
         "--output",
         metavar="FILE",
         help="write a .csv, .tsv, .parquet or .xlsx file (default: CSV on standard output)",
     )
+
+
+def add_file_options(parser: ArgumentParser, as_series: bool = True) -> None:
+    """How to read FILE. `as_series` lets it be a wide file, or a log."""
     add = parser.add_argument_group("columns (only where the roles are not clear)").add_argument
     add(
         "--time-col",
@@ -68,7 +77,8 @@ def add_data_options(parser: ArgumentParser) -> None:
         action="append",
         help="what tells the series apart; repeat it to combine columns",
     )
-    add("--wide", action="store_true", help="each column beside the time is a series")
+    if as_series:
+        add("--wide", action="store_true", help="each column beside the time is a series")
 
     add = parser.add_argument_group("spelling (only where the file is ambiguous)").add_argument
     add(
@@ -80,15 +90,19 @@ def add_data_options(parser: ArgumentParser) -> None:
     add("--timezone", metavar="ZONE", help="the local clock, such as Europe/Berlin")
     add("--encoding", metavar="NAME", help="such as cp1251 (default: UTF-8, or as Excel saves)")
     add("--sheet", metavar="NAME", help="the Excel sheet, if several hold data")
+    if as_series:
+        add = parser.add_argument_group("a log of events").add_argument
+        add("--resample", metavar="FREQ", help="add up the rows by periods such as D, W or MS")
+        add(
+            "--how",
+            choices=("sum", "count", "mean", "median", "min", "max", "first", "last"),
+            help="what --resample takes of each period's values (default: sum)",
+        )
 
+
+def _add_series_options(parser: ArgumentParser) -> None:
     add = parser.add_argument_group("series").add_argument
     add("--freq", help="a pandas frequency such as h, D, B, W, MS or QE (default: inferred)")
-    add("--resample", metavar="FREQ", help="add up a log of events by such periods, as D, W or MS")
-    add(
-        "--how",
-        choices=("sum", "count", "mean", "median", "min", "max", "first", "last"),
-        help="what --resample takes of each period's values (default: sum)",
-    )
     add(
         "--absent",
         choices=("zero", "missing"),
@@ -139,44 +153,16 @@ def read_data(
 
     The keywords hold "future" if that file is given, and "known" and "sums" if those names are.
     """
-    from priorcast.cli.files.long_frame import Choices, future_frame, read_history
-    from priorcast.cli.files.reading import read_source
+    from priorcast.cli.files.loading import load_data
 
-    if args.file == future == "-":
-        raise InputError("Standard input can hold the history or the future, not both.")
-    if args.resample and (args.freq or args.absent):
-        raise InputError(
-            "--resample sets the frequency and the zeros, so drop --freq and --absent."
-        )
-    if args.how and not args.resample:
-        raise InputError("--how needs --resample.")
-    source = read_source(args.file, args.encoding, args.sheet)
-    ahead = None if future is None else read_source(future, args.encoding)
-    choices = Choices(*(getattr(args, name) for name in Choices._fields[:-1]))
-    covariates = [source.find(name, "--known") for name in known]
-    levels = {
-        option: [[source.find(name, f"--{option}") for name in level] for level in given]
-        for option, given in {"groups": args.groups, "sums": sums or None}.items()
-        if given is not None
-    }
-    labels = [name for own in levels.values() for level in own for name in level]
-    choices = choices._replace(labels=list(dict.fromkeys(labels)))
-    history = read_history(source, choices, covariates, ahead)
-    frame, columns = history.frame, history.columns
-    keywords = {f"{role}_col": name for role, name in columns._asdict().items()}
-    keywords |= {name: getattr(args, name) for name in PASSED_ON} | levels
-    if ahead is not None:
-        keywords["future"] = future_frame(ahead, history, choices)
-    if known:
-        keywords["known"] = covariates
-    if args.resample:
-        from priorcast.frames.resampling import resample
+    return load_data(args, future, known, sums)
 
-        del source, history  # a log's cells are large
-        names = {name: keywords[name] for name in keywords if name.endswith("_col")}
-        frame = resample(frame, args.resample, args.how or "sum", **names)
-        keywords["freq"] = args.resample
-    return frame, keywords
+
+def read_actuals(args: Namespace, like: "Columns") -> "pd.DataFrame":
+    """The main columns of FILE, named as in `like`. Columns of those names need no option."""
+    from priorcast.cli.files.loading import load_actuals
+
+    return load_actuals(args, like)
 
 
 def chosen_models(names: Sequence[str], args: Namespace) -> dict[str, Any]:

@@ -63,6 +63,11 @@ class ClusterForecast:
         arguments = by, _reusable(levels), draws, settled_seed(seed)
         return self._frame("total", *arguments, lead_time=lead_time)
 
+    def to_nixtla(
+        self, level: Iterable[float] = (80, 95), alias: str = "priorcast", point: str = "mean"
+    ) -> Frame:
+        return self._frame("to_nixtla", _reusable(level), alias, point)
+
     def peak(
         self, levels: Iterable[float] = DECILES, draws: int = 1000, seed: int | None = 0
     ) -> Frame:
@@ -90,6 +95,11 @@ class ClusterForecast:
     mean_array = local_only("mean_array", "Use to_frame().")
     take = local_only("take", FEW_SERIES)
     plot = local_only("plot", FEW_SERIES)
+    explain = local_only("explain", FEW_SERIES)
+    drivers = local_only("drivers", FEW_SERIES)
+    plot_explanation = local_only("plot_explanation", FEW_SERIES)
+    score = local_only("score", "Join to_frame() with the actuals.")
+    save = local_only("save", "Write to_frame() or simulate() with the engine.")
 
     def _frame(self, method: str, *arguments: Any, **keywords: Any) -> Frame:
         ask, sums = methodcaller(method, *arguments, **keywords), self._sums

@@ -42,14 +42,14 @@ def time_columns(source: Source, named: Sequence[str] | None) -> list[str]:
         return [source.find(name, "--time-col") for name in named]
     cells, names = source.cells, list(source.cells.columns)
     if usual := source.matching(USUAL.time):
-        return usual[:1] + _time_of_day(cells, usual[0])
+        return usual[:1] + time_of_day(cells, usual[0])
     dated = [name for name in names if holds_dates(cells[name])]
     # A date that never changes is that of the export, or that of a single day's hours.
     fixed = [
         name for name in dated if len(cells) > 1 and (cells[name] == cells[name].iloc[0]).all()
     ]
     if dated == fixed and (parts := _year_and_parts(cells)):
-        return parts + (_time_of_day(cells, parts[0]) if part_named(parts[-1]) == "day" else [])
+        return parts + (time_of_day(cells, parts[0]) if part_named(parts[-1]) == "day" else [])
     timely = [name for name in names if _names_a_time(cells[name])]
     pool = [name for name in dated if name not in fixed] or timely or dated
     found = [name for name in pool if name in timely] or pool
@@ -60,7 +60,7 @@ def time_columns(source: Source, named: Sequence[str] | None) -> list[str]:
             f"Cannot tell which column of {source.name} holds the time: "
             f"{listed(found or names)}. Name it with --time-col, twice if it takes two."
         )
-    return found + _time_of_day(cells, found[0])
+    return found + time_of_day(cells, found[0])
 
 
 def _names_a_time(column: pd.Series) -> bool:
@@ -83,7 +83,7 @@ def _year_and_parts(cells: pd.DataFrame) -> list[str]:
     return [parts["year"], *within] if within and is_year else []
 
 
-def _time_of_day(cells: pd.DataFrame, date: str) -> list[str]:
+def time_of_day(cells: pd.DataFrame, date: str) -> list[str]:
     """The columns that tell apart the rows of one date by their hour."""
     dates = _sample(cells[date]).astype(TEXT)
     has_clock = dates.str.contains(r"\d:\d") & ~dates.str.endswith("00:00:00")
