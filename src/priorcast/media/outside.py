@@ -58,7 +58,9 @@ def with_experiments(brands: list[Brand], panel: Panel, experiments: Frame) -> l
                 _refuse(
                     table, here, f"lies outside the data, {quoted(ends[0])} to {quoted(ends[1])}"
                 )
-        numbers = change[row], lift[row], error[row], share[row], level[row]
+        rows = 1 if ticks else brand.weeks.rows_a_week  # the other layout's figures are by the row
+        numbers = rows * change[row], rows * lift[row], rows * error[row]
+        numbers += share[row], rows * level[row]
         found[series].append(Experiment(brand.channels.index(name), *span, *numbers))
         if len(found[series]) > MOST_TESTS:
             _refuse(table, here, f"is past the limit of {MOST_TESTS:,} tests for one series")

@@ -75,7 +75,7 @@ RULES: tuple[Rule, ...] = (
     after_good_weeks,
     as_a_share_of_sales,
 )
-RULE_CHANCES = np.array([0.65, 0.4, 0.55, 0.2, 0.3, 0.65, 0.4, 0.35])
+RULE_CHANCES = np.array([0.7, 0.45, 0.6, 0.2, 0.35, 0.7, 0.45, 0.4])
 
 
 def draw_spend(
@@ -87,6 +87,7 @@ def draw_spend(
     """
     length, count = len(luck), len(shares)
     liveliness = log_uniform(rng, 0.07, 0.6)
+    liveliness /= 1 + confounding * rng.random()  # rules leave less room for whim
     shared = [_own_plan(rng, length, liveliness) for _ in range(rng.integers(1, 4))]
     togetherness = rng.choice([0, rng.random(), rng.uniform(0.8, 1)], p=[0.45, 0.43, 0.12])
     plans = np.empty((count, length))
@@ -99,7 +100,7 @@ def draw_spend(
     sales = np.log((1 - shares.sum()) * demand.organic + media) + luck
     habits = [rule for rule, p in zip(RULES, RULE_CHANCES, strict=True) if rng.random() < p]
     flighted, campaigns = rng.choice([0, 0.3, 0.5, 0.9], p=[0.25, 0.35, 0.3, 0.1]), None
-    common = rng.uniform(0.4, 1)
+    common = rng.uniform(0.55, 1)
     for c, plan in enumerate(plans):
         pull = np.zeros(length)
         for rule in habits if confounding else ():

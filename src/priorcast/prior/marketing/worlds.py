@@ -16,7 +16,7 @@ from priorcast.prior.marketing.responses import Response, draw_drifts, draw_resp
 
 MARGIN = 26  # weeks simulated before the history, and after it for what tests carry over
 # The range of each strength of confounding, and its chance.
-CONFOUNDING = {"none": (0.0, 0.0), "weak": (0.1, 0.6), "strong": (0.6, 2.0)}
+CONFOUNDING = {"none": (0.0, 0.0), "weak": (0.1, 0.6), "strong": (0.6, 2.2)}
 CONFOUNDING_CHANCES = (0.22, 0.3, 0.48)
 TESTED_CHANCE, RANGES_CHANCE = 0.52, 0.1
 LARGEST_MEDIA_SHARE = 0.85
