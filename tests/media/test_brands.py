@@ -69,7 +69,10 @@ def test_a_control_may_mark_its_weeks_and_leave_the_rest_blank(estimate, df, mix
 @pytest.mark.parametrize(
     ("spoil", "message"),
     [
-        (lambda df: df.assign(tv=df["tv"].mask(df.index == 9, -5)), "'tv' has negative.*2021-03-08"),
+        (
+            lambda df: df.assign(tv=df["tv"].mask(df.index == 9, -5)),
+            "'tv' has negative.*2021-03-08",
+        ),
         (lambda df: df.assign(search=df["search"].mask(df.index == 9)), "'search' has no value"),
         (lambda df: df.assign(tv=0), "'tv' never spent"),
         (lambda df: df.assign(tv="much"), "'tv' must hold numbers"),

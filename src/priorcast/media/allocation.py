@@ -85,6 +85,7 @@ def allocate(
 ) -> Allocation:
     if max_change is not None and not (isinstance(max_change, Real) and float(max_change) >= 0):
         raise InputError(f"max_change must be a share such as 0.5, or None; got {max_change!r}.")
+    reach = None if max_change is None else float(max_change)
     rows, posteriors = estimates.rows, estimates.posteriors
     weeks = checked_horizon(h) / estimates.brands[0].weeks.rows_a_week
     if weeks > MOST_WEEKS_PLANNED:
@@ -95,7 +96,7 @@ def allocate(
     limits, gains = np.zeros((len(rows), 2)), np.zeros(len(posteriors[0].roas))
     for members, amount in _pots(estimates, budget, today):
         today[members] *= amount / today[members].sum()
-        limits[members] = bounds_near(today[members], highest[members], given[members], max_change)
+        limits[members] = bounds_near(today[members], highest[members], given[members], reach)
         values = [
             lifts(
                 posteriors[rows[k][0]], rows[k][1], (low + PLACES * (high - low)) / weeks, weeks

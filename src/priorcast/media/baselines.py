@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 import torch
 
-from priorcast.media.history import YEAR
+from priorcast.media.history import YEAR, shifted
 from priorcast.media.shapes import SHAPES
 
 
@@ -48,7 +48,7 @@ class Pilot(NamedTuple):
 
 
 class SalesEvidence(NamedTuple):
-    score: np.ndarray  # (B, C, S) as in TestEvidence
+    score: np.ndarray  # (B, C, S) as in LiftEvidence
     precision: np.ndarray  # (B, C, S)
     probes: np.ndarray  # (B, C, probes) the z-score of each, with all else integrated out
     correlations: np.ndarray  # (B, C, C) of the efficiencies
@@ -104,11 +104,6 @@ def weigh_sales(
         np.column_stack([np.log(factors), likelihood]),
         pilot,
     )
-
-
-def shifted(values: np.ndarray, weeks: int) -> np.ndarray:
-    """Each week's values so many weeks later; earlier, if negative."""
-    return np.take(values, np.arange(len(values)) + weeks, 0, mode="clip")
 
 
 def _outer(columns: np.ndarray) -> np.ndarray:

@@ -129,7 +129,8 @@ def _ranges(history: History) -> np.ndarray:
     """(C, 3) whether there is one, its centre as a log efficiency, and the log of its spread."""
     low, high = np.log(history.ranges * history.spend_ratio).T
     spread = ((high - low) / 2 / ndtri(0.95)).clip(0.04)
-    return np.nan_to_num(np.column_stack([~np.isnan(low), (low + high) / 2, np.log(spread)]))
+    facts = np.column_stack([~np.isnan(low), (low + high) / 2, np.log(spread)])
+    return np.where(np.isnan(facts), 0, facts)
 
 
 def _log_likelihood(score: np.ndarray, precision: np.ndarray, misfit: float) -> np.ndarray:

@@ -48,3 +48,8 @@ class History(NamedTuple):
 
     def without_outside_evidence(self) -> "History":
         return self._replace(experiments=(), ranges=np.full_like(self.ranges, np.nan))
+
+
+def shifted(values: np.ndarray, weeks: int | np.integer) -> np.ndarray:
+    """Each week's values so many weeks later; earlier, if negative."""
+    return np.take(values, np.arange(len(values)) + weeks, 0, mode="clip")

@@ -97,7 +97,7 @@ class MediaNetwork(nn.Module):
 
     def _correlation(self, ties: Tensor, pairs: Tensor) -> Tensor:
         """The exact correlations, each as strong as the network says, with factors of its own."""
-        gates, together, apart = ties.split([len(PAIRED_BASELINES), FACTORS, FACTORS], -1)
+        gates, together, apart = torch.split(ties, [len(PAIRED_BASELINES), FACTORS, FACTORS], -1)
         identity = torch.eye(ties.shape[1], device=ties.device)
         exact = pairs[..., : len(PAIRED_BASELINES)].movedim(-1, 1)
         exact, gates = torch.linalg.inv_ex(exact + 0.01 * identity)[0], gates.mT.abs()

@@ -45,25 +45,26 @@ def with_experiments(brands: list[Brand], panel: Panel, experiments: Frame) -> l
 
     found: list[list[Experiment]] = [[] for _ in brands]
     for row, (series, name) in enumerate(zip(_owners(table, panel), table["channel"], strict=True)):
-        brand, here = brands[series], np.arange(len(table)) == row
+        brand = brands[series]
         if name not in brand.channels:
-            _refuse(table, here, f"is on an unknown channel; those with spend are {brand.channels}")
+            raise _fault(
+                table, row, f"is on an unknown channel; those with spend are {brand.channels}"
+            )
         span = (0.0, 0.0)
         if ticks:
             if ticks[1][row] < ticks[0][row]:
-                _refuse(table, here, "ends before it starts")
+                raise _fault(table, row, "ends before it starts")
             span = _span(panel, series, brand, ticks[0][row], ticks[1][row])
             if not span[1] > span[0]:
                 ends = panel.times(series, np.array([1 - panel.lengths[series], 0]))
-                _refuse(
-                    table, here, f"lies outside the data, {quoted(ends[0])} to {quoted(ends[1])}"
+                raise _fault(
+                    table, row, f"lies outside the data, {quoted(ends[0])} to {quoted(ends[1])}"
                 )
         rows = 1 if ticks else brand.weeks.rows_a_week  # the other layout's figures are by the row
-        numbers = rows * change[row], rows * lift[row], rows * error[row]
-        numbers += share[row], rows * level[row]
+        numbers = *(rows * x[row] for x in (change, lift, error)), share[row], rows * level[row]
         found[series].append(Experiment(brand.channels.index(name), *span, *numbers))
         if len(found[series]) > MOST_TESTS:
-            _refuse(table, here, f"is past the limit of {MOST_TESTS:,} tests for one series")
+            raise _fault(table, row, f"is past the limit of {MOST_TESTS:,} tests for one series")
     pairs = zip(brands, found, strict=True)
     return [
         one._replace(history=one.history._replace(experiments=tuple(own))) for one, own in pairs
@@ -104,11 +105,13 @@ def _numbers(table: pd.DataFrame, name: str, default: float = np.nan) -> np.ndar
 
 def _refuse(table: pd.DataFrame, wrong: np.ndarray, fault: str) -> None:
     if wrong.any():
-        test = table.iloc[row := int(wrong.argmax())]
-        when = f", {quoted(test['start'])} to {quoted(test['end'])}" if "end" in test else ""
-        raise InputError(
-            f"Test {row + 1} in experiments ({quoted(test['channel'])}{when}) {fault}."
-        )
+        raise _fault(table, int(wrong.argmax()), fault)
+
+
+def _fault(table: pd.DataFrame, row: int, fault: str) -> InputError:
+    test = table.iloc[row]
+    when = "".join(f", {name} {quoted(test[name])}" for name in DATED[:2] if name in test)
+    return InputError(f"Test {row + 1} in experiments ({quoted(test['channel'])}{when}) {fault}.")
 
 
 def with_ranges(brands: list[Brand], panel: Panel, ranges: Ranges) -> list[Brand]:
@@ -135,9 +138,9 @@ def by_channel(
         is_pair = isinstance(pair, tuple | list | np.ndarray) and len(pair) == 2
         if not is_pair or not all(end is None or isinstance(end, Real) for end in pair):
             raise InputError(f"{label}[{key!r}] must be (low, high); got {pair!r}.")
-        owners, name = np.arange(len(brands)), key
+        owners, name = list(range(len(brands))), key
         if isinstance(key, tuple) and len(key) == 2:
-            owners, name = np.flatnonzero(panel.ids == key[0]), key[1]
+            owners, name = np.flatnonzero(panel.ids == key[0]).tolist(), key[1]
         if not (using := [series for series in owners if name in brands[series].channels]):
             raise InputError(f"{label} names {key!r}, which is not a channel with spend.")
         for series in using:

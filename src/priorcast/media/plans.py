@@ -81,8 +81,8 @@ def _sales_under(estimates: Estimates, panels: Sequence[Panel]) -> list["PlanSam
         kept = np.append(1 - media.mean(1) / np.where(sales > 0, sales, np.inf), np.nan)
         values[panel.rows(series)] *= kept[brand.weeks.of_row]
     covariates = tuple(panel.covariates[k] for k in controls)
-    known = {"past": panel.past[:, controls], "future": panel.future[..., controls]}
-    organic = replace(panel, values=values, covariates=covariates, bounds=None, **known)
+    past, future = panel.past[:, controls], panel.future[..., controls]
+    organic = replace(panel, values=values, covariates=covariates, past=past, future=future)
     baseline = Auto().predict(organic, h)
 
     added = np.zeros((len(panels), len(panel), len(recent[0]), h))

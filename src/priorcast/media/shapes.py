@@ -18,6 +18,7 @@ WEIGHTS = lag_weights(np.array([0.08, 0.6, 1.7, 2.4, 6.0]), np.array([1, 1, 1, 5
 HALVES, SLOPES = np.array([12, 1.2, 0.35, 0.9]), np.array([1, 1.1, 1.1, 2.5])
 SHAPES = len(WEIGHTS) * len(HALVES)
 MISFIT = 0.07  # the share by which even the best shape misses
+DESIGN_FACTS = 10
 
 
 class Shapes(NamedTuple):
@@ -70,18 +71,21 @@ def spend_changes(test: Experiment, spend: np.ndarray) -> tuple[np.ndarray, np.n
     return nothing, test.change / share * pattern / pattern.sum(), share
 
 
-class TestEvidence(NamedTuple):
+class LiftEvidence(NamedTuple):
     """Under each shape, the log likelihood of efficiency e is score e - precision e² / 2."""
 
     score: np.ndarray  # (C, S)
     precision: np.ndarray  # (C, S)
-    designs: np.ndarray  # (C, 10) how many tests there were, of what kind, and how they agree
+    designs: (
+        np.ndarray
+    )  # (C, DESIGN_FACTS) how many tests there were, of what kind, and how they agree
 
 
-def weigh_tests(history: History, shapes: Shapes) -> TestEvidence:
+def weigh_tests(history: History, shapes: Shapes) -> LiftEvidence:
     (weeks, channels), tests = history.spend.shape, history.experiments
     if not tests:
-        return TestEvidence(*np.zeros((2, channels, SHAPES)), np.zeros((channels, 10)))
+        nothing = np.zeros((channels, SHAPES))
+        return LiftEvidence(nothing, nothing, np.zeros((channels, DESIGN_FACTS)))
     usual_sales = float(np.nanmean(history.sales))
     channel, start, stop, change, lift, error, share, level = np.array(tests, float).T
     owners, dated = np.arange(channels)[:, None] == channel, np.isnan(level)
@@ -105,4 +109,4 @@ def weigh_tests(history: History, shapes: Shapes) -> TestEvidence:
     left = np.array([(lift - fitted) * fitted * times, (lift - fitted) * fitted * sales]).T
     counts, misfit = owners.sum(1), owners @ (lift - fitted) ** 2
     agreement = [np.log1p(counts), np.log1p(misfit / counts.clip(1)), *np.arcsinh(owners @ left).T]
-    return TestEvidence(score, precision, np.column_stack([*agreement, kinds]))
+    return LiftEvidence(score, precision, np.column_stack([*agreement, kinds]))

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from priorcast.media.baselines import Pilot, shifted
-from priorcast.media.history import YEAR
+from priorcast.media.baselines import Pilot
+from priorcast.media.history import YEAR, shifted
 
 
 def standard(columns: np.ndarray) -> np.ndarray:
@@ -78,4 +78,4 @@ def following(spend: np.ndarray, logs: np.ndarray, pilot: Pilot) -> np.ndarray:
         pilot.slow,
         np.arange(len(logs)),
     ]
-    return 2 * np.column_stack(correlations(spend, np.column_stack(signals)))
+    return np.column_stack([2 * part for part in correlations(spend, np.column_stack(signals))])

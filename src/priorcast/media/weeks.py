@@ -37,7 +37,7 @@ class Weeks(NamedTuple):
     @property
     def of_row(self) -> np.ndarray:
         """Each row's week; -1 for the days before the first whole one."""
-        return self.slots // self.length
+        return np.asarray(self.slots // self.length)
 
     @property
     def rows_a_week(self) -> int:

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 from matplotlib import colormaps
+from matplotlib.colors import to_hex
 from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter, MaxNLocator, PercentFormatter
 
@@ -42,7 +43,7 @@ def plot_weeks(times: pd.Index, sales: np.ndarray, means: pd.DataFrame) -> Figur
     chart, (ax,) = plots.new_chart(size=(PAGE_WIDTH, 3.9))
     *channels, baseline = means.columns
     palette = colormaps["tab10" if len(channels) < 8 else "tab20"]
-    colours = ["#dde3e9", *(palette(k % palette.N) for k in range(len(channels)))]
+    colours = ["#dde3e9", *(to_hex(palette(k % palette.N)) for k in range(len(channels)))]
     layers, on_axis = means[[baseline, *channels]], plots.on_axis(times)
     areas = ax.stackplot(on_axis, layers.to_numpy().T, colors=colours, linewidth=0)
     plots.draw_history(ax, on_axis, sales, "")

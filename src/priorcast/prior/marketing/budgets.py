@@ -5,11 +5,10 @@ from collections.abc import Callable
 import numpy as np
 from numpy.random import Generator
 
-from priorcast.media.history import YEAR
+from priorcast.media.history import YEAR, shifted
 from priorcast.prior.covariates import log_uniform
 from priorcast.prior.marketing.demand import Demand
 from priorcast.prior.marketing.processes import (
-    ahead,
     smoothed,
     spells,
     standardised,
@@ -23,7 +22,7 @@ Rule = Callable[[Generator, Demand, np.ndarray], np.ndarray]
 
 
 def with_the_season(rng: Generator, demand: Demand, _: np.ndarray) -> np.ndarray:
-    return ahead(demand.season, rng.choice([0, 0, 0, 1, 2, 4, 6]))
+    return shifted(demand.season, rng.choice([0, 0, 0, 1, 2, 4, 6]))
 
 
 def with_growth(rng: Generator, demand: Demand, _: np.ndarray) -> np.ndarray:
@@ -31,7 +30,7 @@ def with_growth(rng: Generator, demand: Demand, _: np.ndarray) -> np.ndarray:
 
 
 def with_hidden_demand(rng: Generator, demand: Demand, _: np.ndarray) -> np.ndarray:
-    return 1.5 * ahead(demand.hidden, rng.choice([0, 0, 0, 0, -1, 1]))
+    return shifted(1.5 * demand.hidden, rng.choice([0, 0, 0, 0, -1, 1]))
 
 
 def with_the_drivers(rng: Generator, demand: Demand, _: np.ndarray) -> np.ndarray:
@@ -45,7 +44,7 @@ def by_the_click(rng: Generator, demand: Demand, sales: np.ndarray) -> np.ndarra
 
 def ahead_of_promotions(rng: Generator, demand: Demand, _: np.ndarray) -> np.ndarray:
     weights = rng.random(rng.choice([1, 1, 2, 3, 4, 5])) + 0.1
-    coming = np.array([ahead(demand.promotions, k) for k in range(len(weights))]).clip(0)
+    coming = np.array([shifted(demand.promotions, k) for k in range(len(weights))]).clip(0)
     coming = coming if rng.random() < 0.6 else (coming > 0) * 0.35
     return np.asarray(weights @ coming / weights.max())
 
@@ -53,9 +52,9 @@ def ahead_of_promotions(rng: Generator, demand: Demand, _: np.ndarray) -> np.nda
 def after_good_weeks(rng: Generator, _: Demand, sales: np.ndarray) -> np.ndarray:
     """Bidding that chases last week's sales, or their surprise."""
     if rng.random() < 0.5:
-        sales = sales - ahead(smoothed(sales, rng.uniform(0.5, 0.95)), -1)
+        sales = sales - shifted(smoothed(sales, rng.uniform(0.5, 0.95)), -1)
     keep = rng.choice([0, rng.uniform(0.3, 0.95)])
-    return np.asarray(ahead(smoothed(sales, keep), -1) / np.sqrt(1 - keep))
+    return np.asarray(shifted(smoothed(sales, keep), -1) / np.sqrt(1 - keep))
 
 
 def as_a_share_of_sales(rng: Generator, _: Demand, sales: np.ndarray) -> np.ndarray:
@@ -156,7 +155,7 @@ def _flights(rng: Generator, pull: np.ndarray) -> np.ndarray:
         starts = (np.arange(len(pull)) + rng.integers(52)) % round(gap) == 0
     else:
         timing = rng.uniform(0, 2) * min(1, 5 * pull.std()) * standardised(pull)
-        odds = np.exp(ahead(timing, rng.integers(longest // 2 + 2)).clip(-3, 3))
+        odds = np.exp(shifted(timing, rng.integers(longest // 2 + 2)).clip(-3, 3))
         starts = rng.random(len(pull)) < odds / odds.mean() / gap
         starts = np.resize(starts[:52], len(pull)) if rng.random() < 0.25 else starts
     return spells(rng, starts, longest, rng.uniform(0, 0.6))

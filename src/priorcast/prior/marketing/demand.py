@@ -5,9 +5,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.random import Generator
 
-from priorcast.media.history import YEAR
+from priorcast.media.history import YEAR, shifted
 from priorcast.prior.covariates import log_uniform
-from priorcast.prior.marketing.processes import ahead, spells, standardised, steps, wandering
+from priorcast.prior.marketing.processes import spells, standardised, steps, wandering
 
 
 class Demand(NamedTuple):
@@ -84,7 +84,7 @@ def _promotions(rng: Generator, season: np.ndarray) -> tuple[np.ndarray, list[np
         lift = np.log1p(depth * log_uniform(rng, 0.06, 1.8))
         effect = np.maximum(effect, 0) * -0.3 * lift + effect + lift
         if rng.random() < 0.35:  # buyers wait for it, and stock up
-            effect -= rng.uniform(0, 0.3) * (ahead(lift, -1) + rng.random() * ahead(lift, 1))
+            effect -= rng.uniform(0, 0.3) * (shifted(lift, -1) + rng.random() * shifted(lift, 1))
         flag = depth if rng.random() < 0.4 else (depth > 0) * 1.0
         if rng.random() < 0.35:
             flag = flag * (steps(rng, length, 4) > rng.uniform(-1.5, 0))
@@ -107,7 +107,7 @@ def _drivers(rng: Generator, angle: np.ndarray) -> tuple[np.ndarray, list[np.nda
             driver = wandering(rng, length, 0.3, 60)
         driver = standardised(driver)
         felt = driver + (rng.random() < 0.2) * rng.normal(0, 0.25) * driver**2
-        felt = (felt + ahead(felt, -1)) / 2 if rng.random() < 0.15 else felt
+        felt = (felt + shifted(felt, -1)) / 2 if rng.random() < 0.15 else felt
         effect += rng.choice([-1, 1]) * log_uniform(rng, 0.008, 0.15) * felt
         measures.append(_blurred(rng, driver) if rng.random() < 0.35 else driver)
     return effect, measures

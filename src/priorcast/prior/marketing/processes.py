@@ -30,7 +30,9 @@ def steps(rng: Generator, length: int, period: int) -> np.ndarray:
     return rng.standard_normal(length // period + 2).repeat(period)[rng.integers(period) :][:length]
 
 
-def spells(rng: Generator, starts: np.ndarray, longest: int, unevenness: float) -> np.ndarray:
+def spells(
+    rng: Generator, starts: np.ndarray, longest: int | np.integer, unevenness: float
+) -> np.ndarray:
     """Runs of up to `longest` weeks from each True in `starts`, each of its own height near 1."""
     values, places = np.zeros(len(starts)), np.flatnonzero(starts)
     lengths = rng.integers((longest + 1) // 2, longest + 1, len(places))
@@ -38,11 +40,6 @@ def spells(rng: Generator, starts: np.ndarray, longest: int, unevenness: float) 
     for place, length, height in zip(places, lengths, heights, strict=True):
         values[place : place + length] = height
     return values
-
-
-def ahead(values: np.ndarray, weeks: int) -> np.ndarray:
-    """Each week's value so many weeks later; earlier, if negative."""
-    return np.take(values, np.arange(len(values)) + weeks, mode="clip")
 
 
 def standardised(values: np.ndarray) -> np.ndarray:

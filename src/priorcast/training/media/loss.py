@@ -19,7 +19,7 @@ def world_losses(network: MediaNetwork, episode: Episode) -> tuple[Tensor, dict[
     marginals, correlation, context = network(features, present)
 
     def mean(values: Tensor) -> Tensor:
-        return (values * present).sum() / present.sum()
+        return torch.sum(values * present) / torch.sum(present)
 
     efficiency = mean(-marginals.log_density(targets))
     # The copula takes the marginals as they are, so that it cannot bend them to suit itself.
