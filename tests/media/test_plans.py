@@ -2,8 +2,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-import priorcast
 from priorcast.errors import InputError
+from priorcast.loading import load
 from priorcast.media.splits import PLACES, best_split
 
 
@@ -13,7 +13,7 @@ def test_a_plans_forecast_is_near_the_truth_and_can_be_saved(mix, plan, tmp_path
     truth = 2000 + season + 900 * 120 / 320 + 500 * 100 / 250 + 120 * 100 / 200
     assert forecast.mean_array()[0, 3:] == pytest.approx(truth[3:], rel=0.06)
     forecast.save(tmp_path / "plan")
-    assert (priorcast.load(tmp_path / "plan").paths(500, 1) == forecast.paths(500, 1)).all()
+    assert (load(tmp_path / "plan").paths(500, 1) == forecast.paths(500, 1)).all()
 
 
 def test_the_effect_of_a_plan_starts_with_it_and_carries_over(mix, plan):

@@ -70,7 +70,7 @@ def add_parser(commands: Any) -> None:
         metavar=("CHANNEL", "LOW", "HIGH"),
         help="a channel's total (default: within half of today's split); repeat it for more",
     )
-    options.add_file_options(parser)
+    options.add_file_options(parser, as_series=False)
     parser.set_defaults(run=run)
 
 

@@ -4,9 +4,10 @@ import re
 
 import pandas as pd
 
+from priorcast.cli.files.cells import listed
 from priorcast.cli.files.long_frame import Choices, History
 from priorcast.cli.files.numbers import read_numbers
-from priorcast.cli.files.reading import Source, folded, listed
+from priorcast.cli.files.reading import Source, folded
 from priorcast.cli.files.times import read_times
 from priorcast.errors import InputError
 from priorcast.frames.rows import joined_ids
@@ -41,7 +42,7 @@ def sales_column(source: Source, named: str | None) -> str:
             f"Cannot tell which column of {source.name} holds the sales: {listed(found or names)}. "
             "Name it with --target-col."
         )
-    return found[0]
+    return str(found[0])
 
 
 def tests_frame(tests: Source, data: Source, history: History, choices: Choices) -> pd.DataFrame:
