@@ -19,7 +19,7 @@ print("imported:", sorted({"torch", "pandas", "numpy"} & set(sys.modules)))
 
 
 def test_help_and_argument_errors_import_nothing_heavy():
-    names = [command.__name__.rpartition(".")[2] for command in COMMANDS]
+    names = [command.__name__.rpartition(".")[2].replace("_", "-") for command in COMMANDS]
     command = [sys.executable, "-c", LIST_HEAVY_IMPORTS, *names]
     printed = subprocess.run(command, capture_output=True, text=True, check=True).stdout
     assert all(f"usage: priorcast {name}" in printed for name in names)

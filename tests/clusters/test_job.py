@@ -173,3 +173,26 @@ def test_killing_a_worker_in_the_middle_of_a_run_loses_nothing(dask, history, tm
     local = priorcast.forecast(history, 3, model="series")
     dask.assert_equal(spread.simulate(5, seed=0), local.simulate(5, seed=0))
     assert int(killed.read_text()) in own_workers - set(dask.handle.run(os.getpid).values())
+
+
+def test_absent_rows_and_closed_days_are_read_as_they_are_locally(dask, small_parts):
+    days, rng = pd.date_range("2024-01-01", periods=90), np.random.default_rng(0)
+    rows = pd.DataFrame({"unique_id": np.arange(6).repeat(90), "ds": np.tile(days, 6)})
+    rows["y"] = rng.poisson(0.3 + rows["unique_id"]) * (rows["ds"].dt.day_of_week < 6)
+    # Some end weeks early, so no part can tell the last day by itself.
+    rows = rows[(rows["y"] > 0) & (rows["ds"] <= days[89 - 4 * rows["unique_id"]])]
+    with pytest.raises(priorcast.InputError, match="absent='zero'"):
+        priorcast.forecast(dask.spread(rows, 2), 7)
+    local, spread = (
+        priorcast.forecast(df, 7, absent="zero") for df in (rows, dask.spread(rows, 2))
+    )
+    dask.assert_equal(spread.to_frame(), local.to_frame())
+    assert local.to_frame()["ds"].nunique() == 7
+
+
+def test_ids_that_differ_only_in_case_meet_in_one_part(dask, history, small_parts):
+    late = (history["unique_id"] == "s0") & (history["ds"] > "2024")
+    with pytest.raises(priorcast.InputError, match="letter case"):
+        priorcast.forecast(
+            dask.spread(history.assign(unique_id=history["unique_id"].mask(late, "S0")), 2), 1
+        )

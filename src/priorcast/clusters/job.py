@@ -19,7 +19,7 @@ from priorcast.frames.failures import (
     with_failures,
     without_failed,
 )
-from priorcast.frames.kinds import Frame, FrameKind, kind_of, to_pandas
+from priorcast.frames.kinds import Frame, FrameKind, kind_of, periods_as_text, to_pandas
 from priorcast.frames.panels import DataOptions, to_panel
 from priorcast.runtime.parallel import on_one_core
 
@@ -130,6 +130,4 @@ def _each_result(table: pa.Table, read: Callable[[Any], Any]) -> Iterator[Any]:
 
 
 def _as_arrow(frame: pd.DataFrame, kind: FrameKind) -> pa.Table:
-    # No engine has a type for periods.
-    periods = [name for name, dtype in frame.dtypes.items() if isinstance(dtype, pd.PeriodDtype)]
-    return kind.convert(frame.astype(dict.fromkeys(periods, str))).replace_schema_metadata()
+    return kind.convert(periods_as_text(frame)).replace_schema_metadata()

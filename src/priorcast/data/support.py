@@ -84,7 +84,7 @@ def _has_floor(seen: np.ndarray, whole: bool) -> bool:
             lone &= (around < 0).sum() == 1 and around.sum() - seen[t] > typical * (
                 len(around) - 1
             ) / 2
-    if negative > max(MOST_REFUNDS * len(seen), len(seen) >= 12):
+    if negative > max(MOST_REFUNDS * len(seen), 1.0 if len(seen) >= 12 else 0.0):
         return False
     return 3 * negative <= zeros or (whole and lone and negative <= 1 + 0.01 * len(seen))
 

@@ -34,6 +34,8 @@ class FrameKind:
         if self.library is nw.Implementation.PANDAS:
             return frame
         backend: Any = self.library
+        if self.library is nw.Implementation.POLARS:
+            frame = periods_as_text(frame)
         result = nw.from_arrow(pa.Table.from_pandas(frame, preserve_index=False), backend=backend)
         types: dict[Any, Any] = {}
         for name in frame.select_dtypes("datetime").columns if self.has_dates else ():
@@ -48,6 +50,12 @@ class FrameKind:
 PANDAS = FrameKind()
 
 
+def periods_as_text(frame: pd.DataFrame) -> pd.DataFrame:
+    """For Polars and the clusters, which have no type for periods."""
+    periods = [name for name, dtype in frame.dtypes.items() if isinstance(dtype, pd.PeriodDtype)]
+    return frame.astype(dict.fromkeys(periods, str)) if periods else frame
+
+
 def to_pandas(frame: Frame, label: str, series_name: Hashable = None) -> pd.DataFrame:
     """`frame` in pandas. A pandas Series becomes the column `series_name`, or keeps its name."""
     if isinstance(frame, pd.Series):
@@ -60,7 +68,13 @@ def to_pandas(frame: Frame, label: str, series_name: Hashable = None) -> pd.Data
         raise InputError(
             f"{label} must be a pandas, Polars or Arrow frame; got {type(frame).__name__}.{advice}"
         )
-    return wrapped.to_arrow().to_pandas(date_as_object=False, ignore_metadata=True)
+    table = wrapped.to_arrow()
+    # Polars numbers its categories without a sign, which older pyarrow cannot give to pandas.
+    for k, field in enumerate(table.schema):
+        if pa.types.is_dictionary(field.type):
+            signed = pa.dictionary(pa.int32(), field.type.value_type, field.type.ordered)
+            table = table.set_column(k, field.name, table.column(k).cast(signed))
+    return table.to_pandas(date_as_object=False, ignore_metadata=True)
 
 
 def kind_of(frame: Frame, columns: Columns) -> FrameKind:

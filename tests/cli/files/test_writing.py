@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import openpyxl
 import pandas as pd
 import pytest
@@ -44,3 +46,12 @@ def test_what_excel_cannot_hold_is_refused_and_the_earlier_file_kept(tmp_path, c
     with pytest.raises(InputError, match="parquet"):
         write_table(pd.DataFrame({"x": column}), str(path))
     assert path.read_text() == "earlier"
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs a device that is always full")
+@pytest.mark.parametrize("name", ["out.csv", "out.xlsx", "out.parquet"])
+def test_a_failed_write_names_the_file(run_cli, tmp_path, name):
+    (tmp_path / name).symlink_to("/dev/full")
+    run = run_cli("forecast", "-", "--h", 1, "-o", name, stdin=b"t,y\n1,5\n2,6\n")
+    assert run.error.startswith(f"priorcast: error: {name}: ")
+    assert (tmp_path / name).is_symlink()

@@ -39,7 +39,7 @@ def write_table(frame: pd.DataFrame, name: str | None) -> None:
         return
     with replacing(Path(name)) as path:
         if _ending(name) in (".parquet", ".pq"):
-            frame.to_parquet(path, index=False)
+            path.write_bytes(frame.to_parquet(index=False))  # on failure, pyarrow deletes a path
         elif _ending(name) == ".xlsx":
             _write_workbook(frame, path)
         else:
