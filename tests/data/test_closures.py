@@ -17,6 +17,7 @@ SHOPS = {
         lambda t: t.hour.isin([9, 10, 11, 14, 15]) & (t.day_of_week < 5 + (t.hour < 12)),
     ),
     "late on fridays": (HOURS, lambda t: (t.hour >= 9) & (t.hour < 18 + 3 * (t.day_of_week == 4))),
+    "three meals": (HOURS, lambda t: t.hour.isin([8, 12, 19])),
     "a bar": (HOURS, lambda t: (t.hour >= 20) | (t.hour < 2)),
     "summer time": (HOURS.tz_localize("UTC").tz_convert("Europe/Berlin"), lambda t: t.hour >= 8),
     "periods": (DAYS.to_period(), lambda t: t.day_of_week != 0),

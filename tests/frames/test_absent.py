@@ -46,6 +46,11 @@ def test_other_gaps_are_missing_without_a_question(series_frame, kind):
     assert np.count_nonzero(~np.isnan(panel.values)) == kept.sum()
 
 
+def test_a_handful_of_sales_is_enough_to_ask(series_frame):
+    with pytest.raises(InputError, match="absent='zero'"):
+        to_panel(series_frame([1, 1, 2, 1], DAYS[[3, 40, 49, 101]]), Columns())
+
+
 def test_zeros_run_to_the_last_time_of_all_and_keep_the_last_price(series_frame):
     early = series_frame([1, np.nan, 2], DAYS[[0, 1, 3]], price=[5, 6, 7])
     frame = pd.concat([early, series_frame([3], DAYS[[5]], "b", price=[9])])

@@ -14,7 +14,8 @@ from priorcast.frames.alignment import ASK_FOR_RESAMPLE
 
 Absent = Literal["zero", "missing"] | None
 
-FEWEST_GAPS = 4  # one outage, or a few, is not how slow sales look
+# A few outages are not how slow sales look, unless hardly anything lies between them.
+FEWEST_GAPS, FEWEST_LONG_GAPS = 4, 2
 # The share of absent steps from which each kind of values looks like sales without their zeros.
 ABSENT_AMONG_SMALL_COUNTS, ABSENT_AMONG_ERRATIC, ABSENT_AMONG_ANY = 0.05, 0.25, 0.6
 ERRATIC = 0.3  # the usual change from one value to the next, over the usual value
@@ -74,7 +75,7 @@ def _refuse_unsaid_zeros(panel: Panel, has_row: np.ndarray) -> None:
     """Stop at a series that may be sales with no row where nothing sold."""
     starts = panel.offsets[:-1]
     opens_gap = np.append(has_row[:-1] & ~has_row[1:], False)
-    suspects = np.flatnonzero(np.add.reduceat(opens_gap, starts, dtype=int) >= FEWEST_GAPS)
+    suspects = np.flatnonzero(np.add.reduceat(opens_gap, starts, dtype=int) >= FEWEST_LONG_GAPS)
     if not len(suspects):
         return
     opened = ~closed_rows(panel)
@@ -95,10 +96,12 @@ def _refuse_unsaid_zeros(panel: Panel, has_row: np.ndarray) -> None:
 def _looks_like_sales(history: np.ndarray, gaps: np.ndarray) -> bool:
     """`gaps` are the open steps between each row and the next."""
     values = history[~np.isnan(history)]
-    if np.count_nonzero(gaps) < FEWEST_GAPS or len(values) < 2 or (values <= 0).mean() > FEW:
+    if np.count_nonzero(gaps) < FEWEST_LONG_GAPS or len(values) < 2 or (values <= 0).mean() > FEW:
         return False
     scattered = gaps.sum() - gaps.max()
     absent, sold = scattered / (scattered + len(gaps)), values[values > 0]
+    if np.count_nonzero(gaps) < FEWEST_GAPS and absent <= ABSENT_AMONG_ANY:
+        return False
     units = sold / sold.min()  # takings, or packs, are counts times a price
     are_counts = np.allclose(units, np.rint(units), rtol=0, atol=1e-6)
     if are_counts and (units == 1).mean() > FEW and (units.max() > 1 or sold[0] == 1):

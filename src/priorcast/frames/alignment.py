@@ -15,8 +15,8 @@ from priorcast.frames.spacing import ASK_FOR_FREQ
 FEWEST_TO_JUDGE = 6  # rows of a series, before its spacing means anything
 ROWS_AT_ONCE = 250_000  # bounds the memory that calendar arithmetic takes
 ASK_FOR_RESAMPLE = (
-    "If the rows are a log of events, add them up with priorcast.resample (--resample on the "
-    "command line)."
+    "If the rows are a log of events or of uneven readings, take their sum or their mean by period "
+    "with priorcast.resample (--resample and --how on the command line)."
 )
 
 

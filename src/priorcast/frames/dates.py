@@ -12,11 +12,12 @@ import pyarrow.compute as pc
 
 from priorcast.errors import InputError
 from priorcast.frames.month_names import in_english
-from priorcast.frames.numbered_dates import week_starts
+from priorcast.frames.numbered_dates import names_weeks, week_starts
 
 ISO_DATE = r"\d{4}-\d\d-\d\d(?:[ T][\d:.]+)?"
 MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)(?![a-z])\.?"
 WEEKDAY = r"(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? "
+WEEK = r"(?:(?:[ck]?w|week|wk) ?)?\d\d?"
 QUARTER = r"\d{4}[-/ ]?[QTK]0?\d|(?:[QTK]\d|\d[QT])[-/ ]?\d{4}"
 # For dates whose month, if named, is an English abbreviation.
 DATE = re.compile(
@@ -24,7 +25,7 @@ DATE = re.compile(
     r"(?:\d{1,4}(?:-\d\d?-|/\d\d?/|\. ?\d\d?\. ?)(?:\d{4}|\d\d?)(?:\.?|,?[ T]\d.*)"
     rf"|(?:\d{{1,4}}(?:st|nd|rd|th|\.)?[-/ ]?)?{MONTH}[-/, ']*\d.*|\d{{4}}\.?[-/ ]?{MONTH}"
     rf"|\d{{4}}(?:[-/]|[-/ ]?[WMHS])\d\d?|{QUARTER}"
-    r"|(?:\d\d?|(?:19|20)\d\d)[-/]\d{4}|\d{8}T\d.*)",
+    rf"|(?:{WEEK}|(?:19|20)\d\d)[-/]\d{{4}}|[CK]?W ?\d\d? \d{{4}}|\d{{8}}T\d.*)",
     re.IGNORECASE,
 )
 MAY_NAME_A_MONTH = re.compile(r"(?=.*\d\d)(?=.*(?:[^\W\d_]{3}|[月월])).{5,60}")
@@ -117,7 +118,7 @@ def _days(text: pd.Series, order: str | None, name: Hashable) -> pd.DatetimeInde
         fields = fields.str.replace(pattern, replacement, regex=True).str.strip()
     # Only with hyphens is 24-01-05 a usual way to put the year first.
     orders = [order] if order else ["dmy", "mdy"] + ["ymd"] * ("-" in text[0])
-    plain = _read(fields, FORMATS, _weeks(text))
+    plain = _read(fields, FORMATS, _weeks(text, name))
     readings = {order: _read(fields, ORDERS[order], plain) for order in orders}
     whole = {order: days for order, days in readings.items() if not np.isnat(days).any()}
     if not whole:
@@ -145,11 +146,20 @@ def _split_years(text: pd.Series) -> pd.DatetimeIndex | None:
     return pd.DatetimeIndex((first.astype(int) - 1970).astype("M8[Y]").astype("M8[us]"))
 
 
-def _weeks(text: pd.Series) -> np.ndarray:
-    """The first day of each week such as 2024-W05, and NaT for anything else."""
-    years, weeks = text.str.extract(r"^(\d{4})[-/ ]?w(\d\d?)$").astype(float).to_numpy().T
-    days, found = np.full(len(text), "NaT", "datetime64[us]"), (weeks >= 1) & (weeks <= 53)
-    days[found] = week_starts(years[found].astype(int), weeks[found].astype(int))
+def _weeks(text: pd.Series, name: Hashable) -> np.ndarray:
+    """The first day of each week such as 2024-W05 or KW 5/2024, and NaT for anything else.
+
+    2024-05 is a week under a name that says so, or among many that no month could be.
+    """
+    turned = text.str.replace(rf"^({WEEK})[-/. ]+(\d{{4}})$", r"\2-\1", regex=True)
+    found = turned.str.extract(rf"^(\d{{4}})(?:[-/. ]+|(?=\D))({WEEK})$")
+    written = found[1].where(found[1].notna(), "").astype(str)
+    years, weeks = found[0].astype(float), written.str.extract(r"(\d+)")[0].astype(float)
+    marked = written.str.contains("w")
+    meant = marked | names_weeks(name) | (weeks[weeks > 12].nunique() > 1)
+    rows = (meant & weeks.between(1, 53)).to_numpy(bool)
+    days = np.full(len(text), "NaT", "datetime64[us]")
+    days[rows] = week_starts(years[rows].to_numpy(int), weeks[rows].to_numpy(int))
     return days
 
 

@@ -36,6 +36,10 @@ def numbered_dates(numbers: np.ndarray, name: Hashable, freq: Any = None) -> pd.
     return None if found is None else pd.DatetimeIndex(found.astype(DATES)[codes], name=name)
 
 
+def names_weeks(name: Hashable) -> bool:
+    return any(word in str(name).lower() for word in WEEK_WORDS)
+
+
 def _periods(
     years: np.ndarray, parts: np.ndarray, digits: int, name: Hashable, freq: Any
 ) -> np.ndarray | None:
@@ -43,7 +47,7 @@ def _periods(
     januaries, several_years = 12 * (years - 1970), np.ptp(years) > 0
     if digits == 4:  # years are integer time, unless a frequency says otherwise
         return first_days(januaries).view("M8[D]") if step > 2 * QUARTER else None
-    named_week = any(word in str(name).lower() for word in WEEK_WORDS)
+    named_week = names_weeks(name)
     is_weekly = step < MONTH - WEEK / 2 if step else named_week
     if parts.min() >= 1 and parts.max() <= 12 and not is_weekly:
         quarters = parts.max() <= 4 and (step == QUARTER if step else several_years)

@@ -9,6 +9,7 @@ from priorcast.data.step_calendars import first_days
 from priorcast.data.timegrid import DAY_TICKS, MICROSECONDS, TimeGrid, month_and_day
 
 JITTER = 0.1  # of a step
+FEW_SECONDS = 30 * MICROSECONDS  # forgiven even in short steps, up to a third of one
 LATENCY = 0.01  # of a step: so little after a round time, stamps are meant for it
 MOST = 0.75  # of the rows are in place or a step apart, or the grid is not theirs
 ROUND_SECONDS = (86_400, 3600, 1800, 900, 600, 300, 60, 30, 10, 5, 1, 0.1, 0.01, 0.001)
@@ -78,7 +79,8 @@ def _to_phase(ticks: np.ndarray, step: int, anchor: int | None) -> np.ndarray:
     else:
         usual, shift = anchor, 0
     errors = _errors(ticks - usual, step)
-    return np.where(np.abs(errors) <= JITTER * step, ticks - errors + shift, ticks)
+    tolerance = max(JITTER * step, min(FEW_SECONDS, step / 3))
+    return np.where(np.abs(errors) <= tolerance, ticks - errors + shift, ticks)
 
 
 def _to_days(ticks: np.ndarray, anchor: int | None) -> np.ndarray:

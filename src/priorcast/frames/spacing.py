@@ -17,6 +17,8 @@ ASK_FOR_FREQ = "Pass freq, such as freq='D' or freq='MS' (--freq on the command 
 PLAIN_STEPS = {"s", "min", "5min", "10min", "15min", "30min", "h", "D", "W"}
 PLAIN_STEPS |= {"MS", "ME", "QS", "QE", "YS", "YE"}
 HOUR_TICKS = 3600 * MICROSECONDS
+MISFITS = 1 / 3  # of the gaps: so many are no slips
+FINEST_GUESS = 900 * MICROSECONDS
 THURSDAY = 3  # the weekday of tick 0
 DRIFT = 60 * MICROSECONDS  # a time so little before midnight belongs to the next day
 
@@ -59,7 +61,12 @@ def _step_of(ticks: np.ndarray, follows: np.ndarray) -> int:
     gaps = np.diff(ticks)[follows]
     step = usual_step(gaps)
     is_exact = step % MICROSECONDS == 0 and not (gaps % step).any()
-    return step if is_exact and step > np.median(gaps) / 3 else round_step(ticks, follows) or step
+    if is_exact and step > np.median(gaps) / 3:
+        return step
+    # Three meals a day, or the hours in which a slow item sold, lie on a finer grid.
+    divisor = int(np.gcd.reduce(gaps))
+    finer = (gaps % step > 0).mean() > MISFITS and divisor >= FINEST_GUESS
+    return divisor if finer else round_step(ticks, follows) or step
 
 
 def _infer_within_day(local: np.ndarray, gaps: np.ndarray, step: int) -> Any:
@@ -83,7 +90,7 @@ def _infer_from_days(local: np.ndarray, follows: np.ndarray) -> Any:
     if np.median(gaps) >= SHORTEST_STEP and (gaps % np.quantile(gaps, 0.5, method="lower")).any():
         if found := calendar_of(np.unique(days)) or _one_row_a_period(days, follows):
             return found
-        if (gaps % step > 0).mean() > 1 / 3:  # as are the days on which a slow item sold
+        if (gaps % step > 0).mean() > MISFITS:  # as are the days on which a slow item sold
             step = int(np.gcd.reduce(gaps))
     weekdays = _weekdays(local)
     if step % 7 == 0:
@@ -104,11 +111,13 @@ def _one_row_a_period(days: np.ndarray, follows: np.ndarray) -> Any:
         return bool((gaps == 1).mean() >= MOST and (gaps == 0).mean() <= 0.02)
 
     if any(fits((days + shift) // 7) for shift in range(7)):
-        return offsets.Week(weekday=int(np.bincount((days + THURSDAY) % 7).argmax()))
+        weekdays = np.bincount((days + THURSDAY) % 7)
+        return offsets.Week(weekday=int(weekdays.argmax()) if 2 * weekdays.max() > len(days) else 0)
     for step in (1, 3, 6, 12):
         for shift in (0, 15 * step):  # rows around the turn of a period
             months, of_month = month_and_day((days + shift) * DAY_TICKS)
-            if fits(months // step):
+            near = not shift or np.diff(days)[follows].min() > 22 * step
+            if near and fits(months // step):
                 ends = not shift and np.median(of_month) >= LATE_IN_MONTH
                 return _month_offset(step, int(months[0]), bool(ends))
     return None
@@ -126,6 +135,7 @@ def _monthly(local: np.ndarray, follows: np.ndarray) -> Any:
             return listed
         if (kept | (at_end[1:] | at_end[:-1])[follows]).mean() <= 0.75:
             return None
+        ends = kept.mean() < 0.5  # as with the last trading day
     step = usual_step(np.maximum((months[1:] - months[:-1])[follows], 1))
     return _month_offset(step, int(months[0]), bool(ends))
 

@@ -16,7 +16,7 @@ NAMES = {
     "quarter": "quarter qtr q quartal trimestre kwartaal kvartal",
     "month": "month mon mo mm mnth monat mois mes mês mese maand månad måned period month_name",
     "week": " ".join(WEEK_WORDS) + " iso_week week_number week_no weeknum kalenderwoche",
-    "day": "day dy dd tag jour día dia giorno dag",
+    "day": "day dy dd tag jour día dia giorno dag doy day_of_year",
     "hour": "hour hr hh stunde heure hora ora uur hour_ending he time zeit uhrzeit tijd",
     "minute": "minute min minuto minuut",
     "second": "second sec sekunde",
@@ -46,6 +46,9 @@ def joined_time(frame: pd.DataFrame, names: Sequence[Hashable]) -> pd.Series:
     parts = _parts(frame, names)
     if "date" in parts:
         text = parts["date"].str.replace(r"[ T]00:00:00$", "", regex=True)
+    elif {*parts} & {*USUAL_ORDER[1:3], "week", "quarter"} == {"day"}:  # the day of the year
+        days = pd.to_datetime(parts["year"] + " " + parts["day"], format="%Y %j", errors="coerce")
+        text = days.dt.strftime("%Y-%m-%d").astype(TEXT).fillna(parts["day"])
     else:
         # Tables for print give each year once.
         text = parts["year"].mask(parts["year"] == "").ffill().fillna("")

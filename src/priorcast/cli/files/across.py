@@ -31,7 +31,7 @@ def stacked(source: Source, named: list[str]) -> tuple[Source, list[str]] | None
         time = [down[0], "month"]
     elif any(roles.holds_dates(cells[name]) for name in others[:1]):
         return None  # the columns are series with names such as 2001
-    if len(periods) < FEWEST_ACROSS:
+    if len(periods) < (FEWEST_ACROSS if time[-1] == "month" else 1):
         return None
     # Totals and changes follow the periods, and labels come before them.
     before = names[: names.index(next(iter(periods)))]

@@ -1,5 +1,6 @@
 """From a file's cells to the typed long frame that `forecast` takes."""
 
+import re
 from collections.abc import Collection, Hashable, Sequence
 from dataclasses import replace
 from typing import NamedTuple
@@ -19,6 +20,7 @@ from priorcast.errors import InputError
 from priorcast.frames.rows import joined_ids
 
 BOOLEANS = {"true": 1.0, "false": 0.0, "yes": 1.0, "no": 0.0}
+CODE = re.compile(r"(?:(?i:(?:\b|_)(?:id|no|nr|number|code))|Id|ID|No|Nr|Number|Code)\.?$")
 COUNTED = "count"  # the target, where a log's rows are counted
 
 
@@ -128,7 +130,8 @@ def _typed(
         if name == columns.id or name in choices.labels:
             typed[name] = _ids(column)
             continue
-        may_be_numeric = name in numeric or past is None
+        is_code = choices.resample and CODE.search(str(name))  # which has no mean
+        may_be_numeric = name in numeric or (past is None and not is_code)
         if may_be_numeric and _holds_booleans(column):
             typed[name] = column.str.lower().map(BOOLEANS).astype(float)
         elif name in numeric or (may_be_numeric and holds_numbers(column)):

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from priorcast.cli.files.cells import listed
+from priorcast.cli.files.cells import is_part_of_year, listed
 from priorcast.cli.files.numbers import holds_numbers, is_text
 from priorcast.cli.files.reading import TEXT, Source, folded
 from priorcast.data.panel import Columns
@@ -18,11 +18,18 @@ TIME_NAMES = {"date", "time", "timestamp", "datetime", "t", "step", "period", "i
 TIME_NAMES |= {"time_period", "ref_date", "datum", "fecha", "data", "yearweek", "yearmonth"}
 TIME_NAMES |= {"year_week", "year_month", "yyyyww", "yyyymm", "yw"}
 ID_NAMES = {"id", "series", "item", "store", "sku", "product", "shop", "article"}
-ID_NAMES |= {f"{name}_id" for name in ID_NAMES}
+ID_NAMES |= {
+    f"{name}{joint}{kind}"
+    for name in ID_NAMES
+    for joint in ("_", "")
+    for kind in ("id", "code", "name")
+}
+ID_NAMES |= {"stockcode", "stock_code", "barcode", "ean", "artikel"}
 VALUE_NAMES = {"value", "obs_value", "wert", "valeur"}
 QUANTITY_NAMES = {"quantity", "qty", "units", "menge", "anzahl", "count"}
 OR_A_LOG = "If the rows are a log of events, add them up with --resample."
 PARTS_OF_A_YEAR = ("quarter", "month", "week", "day")
+CALENDAR_PARTS = ("year", *PARTS_OF_A_YEAR)
 
 
 def _sample(column: pd.Series) -> pd.Series:
@@ -70,8 +77,18 @@ def _names_a_time(column: pd.Series) -> bool:
     return folded(column.name) in TIME_NAMES or part_named(column.name) is not None
 
 
+def _part_in(column: pd.Series) -> str | None:
+    """By its name or, where it has none, by what it holds."""
+    if not str(column.name).startswith("column "):
+        return part_named(column.name)
+    cells = _sample(column).astype(TEXT)
+    if cells.str.fullmatch(f"(?:{YEAR})?").all():
+        return "year"
+    return "month" if all(map(is_part_of_year, cells)) else None
+
+
 def _year_and_parts(cells: pd.DataFrame) -> list[str]:
-    parts = {part_named(name): name for name in reversed(cells.columns)}
+    parts = {_part_in(cells[name]): name for name in reversed(cells.columns)}
     if "year" not in parts:
         return []
     years = _sample(cells[parts["year"]]).astype(TEXT)
@@ -165,6 +182,7 @@ def log_id_columns(source: Source, others: list[str]) -> list[str]:
 def target_column(source: Source, others: list[str], is_log: bool, may_be_wide: bool) -> str:
     found = [name for name in source.matching(USUAL.target) if name in others]
     found = found or [name for name in others if holds_numbers(source.cells[name])]
+    found = [name for name in found if part_named(name) not in CALENDAR_PARTS] or found
     usual = [name for name in found if folded(name) in (QUANTITY_NAMES if is_log else VALUE_NAMES)]
     found = usual or found or ([] if is_log else others)
     if not found:

@@ -33,6 +33,9 @@ def table_in(grid: pd.DataFrame, name: str) -> pd.DataFrame:
     body = grid.iloc[first:]
     body = _without(body, _equal_cells(body, header))  # as in files joined end to end
     time = None if across or not rows[first:] else _time_column(rows[first:])
+    if time is not None and len(body) > 1 and not header[time] and not body.iloc[0, time]:
+        _skipped(name, body.index[0], body.iloc[0])  # the header goes on, as with units
+        body = body.iloc[1:]
     body = _without_notes(body, time, name)
     if len(body) == 0:
         raise InputError(f"{name} has no rows below its header.")
@@ -42,7 +45,8 @@ def table_in(grid: pd.DataFrame, name: str) -> pd.DataFrame:
         used = (column != "").to_numpy(bool)
         if not title and (not used.any() or (k == 0 and _counts_rows(column, header))):
             continue
-        if not title and k > 0 and not (across and not any(map(as_period, header[:k]))):
+        labels = not any(map(as_period, header[:k])) if across else not any(header[:k])
+        if not title and not labels:
             line = column.index[used.argmax()]
             raise InputError(
                 f"{name}, line {line}: {column[line]!r} is in a column with no header. "
@@ -76,8 +80,14 @@ def _header(rows: list[list[str]]) -> tuple[list[str], int, int]:
     runs = (k for k in range(len(rows)) if all(valued[k : k + ROWS_THAT_START_A_BODY]))
     start = next(runs, valued.index(True))
     # A header names every column, except perhaps the first; a title or a row of units does not.
-    width = np.median([_filled(row[1:]) for row in rows[start:]])
-    full = [k for k, row in enumerate(rows) if _filled(row[1:]) >= width]
+    # Nor need it name the years and months at the left.
+    left = (
+        2
+        if np.mean([is_part_of_year(row[1]) for row in rows[start:] if row[1:]] or [0]) > 0.5
+        else 1
+    )
+    width = np.median([_filled(row[left:]) for row in rows[start:]])
+    full = [k for k, row in enumerate(rows) if _filled(row[left:]) >= max(width, left - 1)]
     if wordy := [k for k in full if k < start and not valued[k]]:
         k = rows.index(max((rows[k] for k in reversed(wordy)), key=lambda row: len({*row} - {""})))
         return rows[k], k, valued.index(True, k)
@@ -102,7 +112,8 @@ def periods_in(header: list[str]) -> dict[str, str]:
         abs(np.sign(numbers).sum()) == len(numbers)
         and np.median(abs(numbers)) in (1, 2, 3, 5, 7, 10)
     )
-    return periods if len(periods) >= FEWEST_ACROSS and steady else {}
+    enough = len(periods) >= FEWEST_ACROSS or (numbers.tolist() == [1] and header[0] not in periods)
+    return periods if enough and steady else {}
 
 
 def _header_across(rows: list[list[str]]) -> tuple[list[str], int, int] | None:
@@ -180,4 +191,5 @@ def _skipped(name: str, line: Hashable, cells: Iterable[str]) -> None:
 
 def _counts_rows(column: pd.Series, header: list[str]) -> bool:
     """Whether this is the index that pandas and R write before the named columns."""
-    return len(header) > 2 and bool(column.str.fullmatch(r"\d+").all()) and column.is_unique
+    is_count = len(header) > 2 and column.str.fullmatch(r"\d+").all() and column.is_unique
+    return bool(is_count and not all(map(as_period, column.head(ROWS_SEARCHED))))

@@ -17,6 +17,7 @@ from priorcast.frames.frequency import as_dated, parsed_freq
 
 SERIAL_ZERO = pd.Timestamp("1899-12-30")
 SERIALS = (18_264, 73_051)  # 1950 to 2100
+YEARS = (1800, 2200)
 CALENDAR_NAMES = ("date", "datetime", "timestamp", "day", "week", "month", "quarter")
 RESOLUTIONS = {YEAR: "years", QUARTER: "quarters", MONTH: "months"}
 
@@ -26,9 +27,8 @@ def with_one_time(source: Source, names: list[str]) -> tuple[Source, str]:
     if len(names) == 1:
         return source, names[0]
     cells = source.cells.drop(columns=names)
-    name = (
-        names[0] if time_parts.part_named(names[0]) is None or "date" in cells.columns else "date"
-    )
+    is_part = time_parts.part_named(names[0]) or names[0].startswith("column ")
+    name = names[0] if not is_part or "date" in cells.columns else "date"
     cells.insert(0, name, time_parts.joined_time(source.cells, names).array)
     return replace(source, cells=cells), name
 
@@ -93,7 +93,12 @@ def read_times(
 
 def _are_numbers(column: pd.Series) -> bool:
     number = r"-?\d{1,15}(?:\.\d+)?"
-    return bool(re.fullmatch(number, column.iloc[0]) and column.str.fullmatch(number).all())
+    if not (re.fullmatch(number, column.iloc[0]) and column.str.fullmatch(number).all()):
+        return False
+    dotted = (
+        rf"{time_parts.YEAR}\.(?:0[1-9]|[1-4]\d|5[0-3])|\d\d?\.{time_parts.YEAR}"  # as in 2024.01
+    )
+    return not column.str.fullmatch(dotted).all()
 
 
 def _from_numbers(column: pd.Series, file: str, freq: str | None) -> pd.Series:
@@ -101,6 +106,11 @@ def _from_numbers(column: pd.Series, file: str, freq: str | None) -> pd.Series:
     whole = (column % 1 == 0).all()
     if whole and (times := as_dated(pd.Index(column.astype(np.int64)), freq)).dtype.kind == "M":
         return pd.Series(times, column.index)
+    months = 12 * (column - 1970)
+    if not whole and column.between(*YEARS).all() and (months - months.round()).abs().max() < 0.05:
+        # R writes February as 2024.083.
+        firsts = months.round().to_numpy(np.int64).astype("M8[M]").astype("M8[us]")
+        return pd.Series(firsts, column.index, name=column.name)
     if column.between(*SERIALS).all() and (not whole or folded(column.name) in CALENDAR_NAMES):
         times = SERIAL_ZERO + pd.to_timedelta(np.rint(column * 86_400.0), unit="s")
         example = f"{column.iloc[0]:g} is {quoted(times.iloc[0])}"
