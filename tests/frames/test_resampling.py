@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -145,3 +147,11 @@ def test_the_command_forecasts_a_till_log(run_cli):
     table = run_cli("forecast", "-", "--h", 1, "--resample", "W", stdin=content).table
     assert list(table["Time"]) == ["2024-04-07"] * 2
     assert table["mean"][0] == pytest.approx(log["Qty"].sum() / 13, rel=0.1)
+
+
+def test_the_guides_log_gives_the_weeks_it_says(run_guide, tmp_path):
+    page = (Path(__file__).parents[2] / "docs/data.md").read_text("utf-8")
+    (tmp_path / "part.md").write_text(page.partition("## Values")[0], "utf-8")
+    weeks = run_guide(tmp_path / "part.md")["weeks"]
+    assert list(weeks["y"]) == [4, 2, 1, 0]
+    assert list(weeks["price"]) == pytest.approx([1.05, 1.2, 0.5, 0.5])
