@@ -49,7 +49,8 @@ def series_parts(
     together = np.sum(list(effects.values()), 0) if effects else None
     fitted = decompose(context, timeline.delay + h, bool(effects), together)
     end = len(context.history) + timeline.delay + h
-    noise = typical_size(np.diff(fitted.remainder))
+    left = fitted.remainder - (0 if together is None else together[: len(fitted.remainder)])
+    noise = typical_size(np.diff(left))
     periods, cycles = _clear_seasons(fitted, end, h, noise)
     flagged = {cause: np.zeros(h) for cause in timeline.causes or () if isinstance(cause, int)}
     if not telling.any() or (centre[opened] <= context.floor).all():  # nothing is there to share

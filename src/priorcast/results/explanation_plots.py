@@ -38,6 +38,9 @@ def plot_explanations(panel: Panel, explanation: Explanation, shown: int) -> Fig
         step = np.diff(plots.on_axis(panel.times(i, np.arange(trend.shape[1] + 1)))).min()
         drawn = _stack(apart, ahead, step, [one[i] for one in parts.values()])
         plots.label_dates(apart, ahead)
+        if not any(one[i].any() for one in parts.values()):
+            apart.set_title("the trend is the whole forecast", loc="left", fontsize=10)
+            apart.set_axis_off()
     handles, labels = axes[0].get_legend_handles_labels()
     labels += map(plots.as_label, parts)
     chart.legend(handles + drawn, labels, loc="outside lower center", ncols=6, frameon=False)
