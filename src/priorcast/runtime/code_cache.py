@@ -13,7 +13,7 @@ from contextlib import suppress
 from functools import cache
 from importlib import metadata
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from priorcast.runtime.atomic import replacing
 
@@ -46,7 +46,7 @@ class CodeCache:
                 content = (folder / name).read_bytes()
                 checksum, code = content[:CHECKSUM_BYTES], content[CHECKSUM_BYTES:]
                 if hashlib.sha256(code).digest() == checksum:  # damaged machine code would crash
-                    return CompileResult._rebuild(context, *pickle.loads(code))
+                    return cast(Any, CompileResult)._rebuild(context, *pickle.loads(code))
         self._on_miss(self.cache_path is not None)
         return None
 
@@ -56,7 +56,7 @@ class CodeCache:
         # Dynamic globals are addresses, which hold only in this process.
         if (folder := self.cache_path) is None or result.library.has_dynamic_globals:
             return
-        code = dumps(result._reduce())  # type: ignore[no-untyped-call]
+        code = cast(Any, dumps)(result._reduce())
         with suppress(OSError):
             for path in folder.glob(f"{self._name}-*"):
                 if not path.name.startswith(f"{self._name}-{self._stamp}"):
