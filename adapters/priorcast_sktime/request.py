@@ -47,7 +47,13 @@ def make_request(
         if (X.index.get_indexer(index) < 0).all():
             raise InputError("X has no row at the times and instances of y.")
         past = X.reindex(index)
-    panel = to_panel(layout.long_frame(codes, times, values, past), COLUMNS, known=known, **options)
+    panel = to_panel(
+        layout.long_frame(codes, times, values, past),
+        COLUMNS,
+        known=known,
+        absent="missing",
+        **options,
+    )
     leads = _leads(panel, fh, cutoff)
     h = limits.checked_horizon(max(int(leads.max()), 1))
     panel.grid.check_reach(panel.anchors, h)
