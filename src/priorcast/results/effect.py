@@ -3,6 +3,7 @@
 Shapes: S series, d draws, h steps.
 """
 
+import warnings
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
@@ -14,6 +15,7 @@ from priorcast import limits
 from priorcast.data.hierarchy import Hierarchy
 from priorcast.data.panel import Panel
 from priorcast.data.sums import summed
+from priorcast.errors import InputError, quoted
 from priorcast.frames.groups import checked_level, labelled, refuse_ragged
 from priorcast.frames.kinds import PANDAS, FrameKind, in_callers_kind
 from priorcast.frames.result_frames import result_frame
@@ -24,6 +26,7 @@ from priorcast.results.forecast import (
     checked_percents,
     checked_shares,
 )
+from priorcast.results.paths import draws_for_marginals
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -188,6 +191,25 @@ class Effect:
         times = panel.grid.to_times(panel.ticks(np.arange(1, self.h + 1)))
         keys = [(panel.columns.id, self.ids.repeat(self.h)), (panel.columns.time, times)]
         return result_frame([*keys, *((name, array.ravel()) for name, array in values.items())])
+
+
+def checked_draws(draws: int | None, steps: int) -> int:
+    """How many to draw of so many `steps` in all. By default, fewer for a large panel."""
+    draws = draws_for_marginals(steps) if draws is None else limits.whole_number("draws", draws)
+    if 2 * draws * steps > limits.MOST_PATH_VALUES:
+        raise InputError(
+            f"{draws:,} pairs of draws x {steps:,} steps in all is past the limit of "
+            f"{limits.MOST_PATH_VALUES:,} values. Take fewer draws, or fewer series at once."
+        )
+    return draws
+
+
+def warn_of(notes: Mapping[Hashable, str]) -> None:
+    """For those who read the frames of an effect, and not its summary."""
+    if notes:
+        name, note = next(iter(notes.items()))
+        more = f" {len(notes) - 1:,} more series have notes: see the summary." * (len(notes) > 1)
+        warnings.warn(f"Series {quoted(name)}: {note}{more}", stacklevel=3)
 
 
 def _checked_levels(levels: Iterable[float]) -> np.ndarray:

@@ -1,0 +1,86 @@
+"""`DoPFN` beside EconML on IHDP and ACIC 2016, and on two studies with known answers."""
+
+import time
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from benchmarks import causal_peers
+from benchmarks.tables import markdown
+from priorcast.causal.tables.estimator import DoPFN
+
+PEERS = {
+    "EconML causal forest": causal_peers.causal_forest,
+    "EconML X-learner": causal_peers.x_learner,
+}
+
+
+def run(folder: Path, cache: Path | None = None) -> str:
+    parts = []
+    for name in ("ihdp", "acic"):
+        frame = pd.read_parquet(folder / f"{name}.parquet")
+        scores = pd.concat([contest(one, cache) for _, one in frame.groupby("replication")])
+        parts += [markdown(scores.groupby(level=0, sort=False).mean().rename_axis(name))]
+    return "\n\n".join([*parts, markdown(_lalonde(folder), 0), markdown(_fish(folder), 2)])
+
+
+def contest(frame: pd.DataFrame, cache: Path | None = None) -> pd.DataFrame:
+    """Scores on every tenth row, fitted on the others."""
+    X, scored = frame.filter(regex="^x"), np.arange(len(frame)) % 10 == 0
+    t, y, truth = frame["t"][~scored], frame["y"][~scored], (frame["mu1"] - frame["mu0"])[scored]
+    started = time.process_time()
+    model = DoPFN(confounding="none").fit(X[~scored], t, y)
+    ours = {"effect": model.effect(X[scored]), "interval": model.effect_interval(X[scored])}
+    answers = {"DoPFN": ours | {"seconds": time.process_time() - started}}
+    numbers = pd.get_dummies(X).to_numpy(float)
+    given = numbers[~scored], t.to_numpy(int), y.to_numpy(float), numbers[scored]
+    answers |= {
+        name: causal_peers.answer(cache, "econml", peer, *given) for name, peer in PEERS.items()
+    }
+    rows = {
+        name: {
+            "PEHE": np.sqrt(np.square(one["effect"] - truth).mean()),
+            "80% covers": truth.between(*one["interval"]).mean() if "interval" in one else np.nan,
+            "seconds": float(one["seconds"]),
+        }
+        for name, one in answers.items()
+        if one is not None
+    }
+    return pd.DataFrame(rows).T
+
+
+def _lalonde(folder: Path) -> pd.DataFrame:
+    frame = pd.read_parquet(folder / "lalonde.parquet")
+    treated, survey = frame["treat"] == 1, frame["data_id"] == "CPS1"
+    X = frame.drop(columns=["data_id", "treat", "re78"])
+    cases = {
+        "the experiment": (~survey, DoPFN(randomised=True)),
+        'CPS controls, "none"': (treated | survey, DoPFN("none")),
+        'CPS controls, "possible"': (treated | survey, DoPFN()),
+    }
+    rows = {
+        name: _average(model.fit(X[used], frame["treat"][used], frame["re78"][used]), X[treated])
+        for name, (used, model) in cases.items()
+    }
+    return pd.DataFrame(rows).T.rename_axis("Lalonde, on the treated (1,794)")
+
+
+def _fish(folder: Path) -> pd.DataFrame:
+    frame, days = pd.read_csv(folder / "fulton_fish.csv"), ["mon", "tues", "wed", "thurs"]
+    waves = ["wave2", "wave3"]
+    cases = {
+        '"none" (least squares: -0.52)': (days, DoPFN("none")),
+        '"possible"': (days, DoPFN()),
+        "instruments (-0.82 ± 0.33)": (days + waves, DoPFN(instruments=waves)),
+    }
+    rows = {
+        name: _average(model.fit(frame[columns], frame["lavgprc"], frame["ltotqty"]), None)
+        for name, (columns, model) in cases.items()
+    }
+    return pd.DataFrame(rows).T.rename_axis("Fulton fish")
+
+
+def _average(model: DoPFN, X: pd.DataFrame | None) -> dict[str, float]:
+    low, high = model.ate_interval(X)
+    return {"mean": model.ate(X), "lo-80": low, "hi-80": high}

@@ -1,0 +1,1 @@
+"""Interventions: what setting a treatment, a price or a launch does."""

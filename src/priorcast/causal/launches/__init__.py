@@ -1,0 +1,1 @@
+"""What a launch did: a series against what its past and its controls foretold."""
