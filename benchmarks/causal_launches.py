@@ -1,4 +1,4 @@
-"""`impact` beside CausalImpact, on lifts added to real series; and on two well-known studies."""
+"""`impact` beside CausalImpact, on lifts added to real series."""
 
 import time
 import warnings
@@ -62,7 +62,7 @@ def launches(folder: Path, cases: int) -> Iterator[tuple[str, int, Launch]]:
             yield name, number, Launch(values, h, last.season_length, lift.sum())
 
 
-def run(panels: Path, studies: Path, cache: Path | None = None, cases: int = CASES) -> str:
+def run(panels: Path, cache: Path | None = None, cases: int = CASES) -> str:
     table = pd.DataFrame(
         {"panel": name, "case": number, "method": method, **scores}
         for name, number, launch in launches(panels, cases)
@@ -80,7 +80,7 @@ def run(panels: Path, studies: Path, cache: Path | None = None, cases: int = CAS
     )
     parts = [by_panel.set_axis([": ".join(pair) for pair in by_panel.columns], axis=1)]
     parts += [_overall(table[table["method"] != TENSORFLOW], "all cases")]
-    parts += [_overall(table[table["case"] == 0], "each panel's first case"), _studies(studies)]
+    parts += [_overall(table[table["case"] == 0], "each panel's first case")]
     return "\n\n".join(map(markdown, parts))
 
 
@@ -124,23 +124,3 @@ def _overall(table: pd.DataFrame, title: str) -> pd.DataFrame:
     columns = {"CRPS": np.exp(crps), "median CRPS": each["crps"].median()}
     columns |= {"80% covers": each["covers"].mean(), "median seconds": each["seconds"].median()}
     return pd.DataFrame(columns).rename_axis(title)
-
-
-def _studies(folder: Path) -> pd.DataFrame:
-    smoking = (
-        pd.read_csv(folder / "prop99.csv").melt("Year").set_axis(["ds", "unique_id", "y"], axis=1)
-    )
-    incomes = pd.read_csv(folder / "german_reunification.csv").set_axis(
-        ["unique_id", "ds", "y"], axis=1
-    )
-    rows = {}
-    for frame, treated, start in ((smoking, "California", 1989), (incomes, "West Germany", 1990)):
-        with warnings.catch_warnings(action="ignore", category=UserWarning):
-            effect = impact(frame, start, [treated])
-        summary = effect.summary().iloc[0]
-        rows[treated] = {
-            **(summary[["median", "lo-80", "hi-80"]] / effect.h).add_prefix("a year: "),
-            "last year": effect.to_frame()["median"].iloc[-1],
-            **summary[["relative-median", "chance_positive", "placebos", "false_alarms"]],
-        }
-    return pd.DataFrame(rows).T.astype(float).rename_axis("study")

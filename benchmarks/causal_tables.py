@@ -1,4 +1,4 @@
-"""`DoPFN` beside EconML on IHDP and ACIC 2016, and on two studies with known answers."""
+"""`DoPFN` beside EconML on IHDP and ACIC 2016."""
 
 import time
 from pathlib import Path
@@ -22,7 +22,7 @@ def run(folder: Path, cache: Path | None = None) -> str:
         frame = pd.read_parquet(folder / f"{name}.parquet")
         scores = pd.concat([contest(one, cache) for _, one in frame.groupby("replication")])
         parts += [markdown(scores.groupby(level=0, sort=False).mean().rename_axis(name))]
-    return "\n\n".join([*parts, markdown(_lalonde(folder), 0), markdown(_fish(folder), 2)])
+    return "\n\n".join(parts)
 
 
 def contest(frame: pd.DataFrame, cache: Path | None = None) -> pd.DataFrame:
@@ -48,39 +48,3 @@ def contest(frame: pd.DataFrame, cache: Path | None = None) -> pd.DataFrame:
         if one is not None
     }
     return pd.DataFrame(rows).T
-
-
-def _lalonde(folder: Path) -> pd.DataFrame:
-    frame = pd.read_parquet(folder / "lalonde.parquet")
-    treated, survey = frame["treat"] == 1, frame["data_id"] == "CPS1"
-    X = frame.drop(columns=["data_id", "treat", "re78"])
-    cases = {
-        "the experiment": (~survey, DoPFN(randomised=True)),
-        'CPS controls, "none"': (treated | survey, DoPFN("none")),
-        'CPS controls, "possible"': (treated | survey, DoPFN()),
-    }
-    rows = {
-        name: _average(model.fit(X[used], frame["treat"][used], frame["re78"][used]), X[treated])
-        for name, (used, model) in cases.items()
-    }
-    return pd.DataFrame(rows).T.rename_axis("Lalonde, on the treated (1,794)")
-
-
-def _fish(folder: Path) -> pd.DataFrame:
-    frame, days = pd.read_csv(folder / "fulton_fish.csv"), ["mon", "tues", "wed", "thurs"]
-    waves = ["wave2", "wave3"]
-    cases = {
-        '"none" (least squares: -0.52)': (days, DoPFN("none")),
-        '"possible"': (days, DoPFN()),
-        "instruments (-0.82 ± 0.33)": (days + waves, DoPFN(instruments=waves)),
-    }
-    rows = {
-        name: _average(model.fit(frame[columns], frame["lavgprc"], frame["ltotqty"]), None)
-        for name, (columns, model) in cases.items()
-    }
-    return pd.DataFrame(rows).T.rename_axis("Fulton fish")
-
-
-def _average(model: DoPFN, X: pd.DataFrame | None) -> dict[str, float]:
-    low, high = model.ate_interval(X)
-    return {"mean": model.ate(X), "lo-80": low, "hi-80": high}
