@@ -68,6 +68,7 @@ def read_source(file: str, encoding: str | None = None, sheet: str | None = None
         return Source(name, table_in(_trimmed(grid), name))
     content = plain(_decoded(content, name, encoding)).encode()
     grid, separator = _csv_grid(content, name)
+    del content
     return Source(name, table_in(grid, name), point_is_decimal=separator == ",")
 
 

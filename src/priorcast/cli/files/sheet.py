@@ -83,7 +83,7 @@ def _header(rows: list[list[str]]) -> tuple[list[str], int, int]:
     # Nor need it name the years and months at the left.
     left = (
         2
-        if np.mean([is_part_of_year(row[1]) for row in rows[start:] if row[1:]] or [0]) > 0.5
+        if np.mean([is_part_of_year(row[1]) for row in rows[start:] if row[1:]] or [False]) > 0.5
         else 1
     )
     width = np.median([_filled(row[left:]) for row in rows[start:]])
@@ -119,7 +119,7 @@ def periods_in(header: list[str]) -> dict[str, str]:
 def _header_across(rows: list[list[str]]) -> tuple[list[str], int, int] | None:
     """A header of periods: in one row, or of years above their months or quarters."""
     for k, (row, below) in enumerate(pairwise(rows)):
-        years: list[str] = list(accumulate(row, lambda year, cell: cell or year))
+        years = list(accumulate(row, _latest))
         if any(map(as_period, row)) and sum(map(is_part_of_year, below)) >= FEWEST_ACROSS:
             return list(map(_joined, years, row, below)), k, k + 2
         places = [row.index(name) for name in periods_in(row)]
@@ -131,6 +131,10 @@ def _header_across(rows: list[list[str]]) -> tuple[list[str], int, int] | None:
         if sum(map(is_value, row)) >= FEWEST_ACROSS:
             break
     return None
+
+
+def _latest(before: str, cell: str) -> str:
+    return cell or before
 
 
 def _joined(year: str, above: str, below: str) -> str:
