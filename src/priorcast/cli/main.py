@@ -12,10 +12,10 @@ from collections.abc import Sequence
 from typing import Any, NoReturn
 
 from priorcast import __version__
-from priorcast.cli import backtest, forecast, media_mix, score, show, train
+from priorcast.cli import backtest, forecast, impact, intervene, media_mix, score, show, train
 from priorcast.errors import InputError
 
-COMMANDS = (forecast, show, score, backtest, media_mix, train)
+COMMANDS = (forecast, show, score, backtest, intervene, impact, media_mix, train)
 INTERRUPTED, PIPE_CLOSED = 130, 141  # as a shell reports SIGINT and SIGPIPE
 ALLOCATIONS_A_COLLECTION = 100_000
 

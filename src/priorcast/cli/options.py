@@ -49,7 +49,7 @@ def add_data_options(parser: ArgumentParser) -> None:
     )
     add_output_option(parser)
     add_file_options(parser)
-    _add_series_options(parser)
+    add_series_options(parser)
 
 
 def add_output_option(parser: ArgumentParser) -> None:
@@ -100,7 +100,8 @@ def add_file_options(parser: ArgumentParser, as_series: bool = True) -> None:
         )
 
 
-def _add_series_options(parser: ArgumentParser) -> None:
+def add_series_options(parser: ArgumentParser, forecasts: bool = True) -> None:
+    """Without `forecasts`, only those about time."""
     add = parser.add_argument_group("series").add_argument
     add("--freq", help="a pandas frequency such as h, D, B, W, MS or QE (default: inferred)")
     add(
@@ -115,6 +116,9 @@ def _add_series_options(parser: ArgumentParser) -> None:
         metavar="STEPS",
         help="up to three periods; 1 for none (default: found)",
     )
+    add("--holidays", metavar="PLACE", help="use the public holidays of a place like DE or US-CA")
+    if not forecasts:
+        return
     add(
         "--bounds",
         type=_bound,
@@ -135,7 +139,6 @@ def _add_series_options(parser: ArgumentParser) -> None:
         metavar="LEVEL",
         help="relate the series, by levels such as: state state,store (none: just their total)",
     )
-    add("--holidays", metavar="PLACE", help="use the public holidays of a place like DE or US-CA")
 
 
 def add_network_options(parser: ArgumentParser) -> None:

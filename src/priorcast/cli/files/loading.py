@@ -28,7 +28,7 @@ def load_data(
     covariates = [source.find(name, "--known") for name in known]
     levels = {
         option: [[source.find(name, f"--{option}") for name in level] for level in given]
-        for option, given in {"groups": args.groups, "sums": sums or None}.items()
+        for option, given in {"groups": vars(args).get("groups"), "sums": sums or None}.items()
         if given is not None
     }
     labels = [name for own in levels.values() for level in own for name in level]
@@ -36,10 +36,12 @@ def load_data(
     history = read_history(source, choices, covariates, ahead)
     frame, columns = history.frame, history.columns
     keywords = _column_keywords(columns) | levels
-    keywords |= {name: getattr(args, name) for name in PASSED_ON}
+    keywords |= {name: getattr(args, name) for name in PASSED_ON if name in args}
     keywords["freq"] = choices.resample or choices.freq
     if ahead is not None:
         keywords["future"] = future_frame(ahead, history, choices)
+    if do := vars(args).get("do"):  # a second future
+        keywords["do"] = future_frame(read_source(do, args.encoding), history, choices)
     if known:
         keywords["known"] = covariates
     del source, history  # a log's cells are large
