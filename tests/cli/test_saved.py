@@ -16,7 +16,7 @@ NAMES = {"id_col": "store", "time_col": "date", "target_col": "sales"}
 def sales(run_cli):
     """Nine weeks of two stores. sales.csv holds the first eight."""
     frame = pd.DataFrame({"date": np.tile(DAYS, 2), "store": np.repeat([11, 12], 63)})
-    frame["sales"] = np.random.default_rng(0).poisson(40 + 30 * (frame["date"].dt.dayofweek == 5))
+    frame["sales"] = np.random.default_rng(0).poisson(40 + 30 * (frame["date"].dt.day_of_week == 5))
     frame[frame["date"] < DAYS[56]].to_csv("sales.csv", index=False)
     return frame
 

@@ -73,7 +73,7 @@ def test_where_no_row_meant_no_sale_it_does_in_the_actuals_too():
 
 
 def test_a_closed_day_is_not_scored_unless_something_sold():
-    data = shops(1)[DAYS.dayofweek < 6]
+    data = shops(1)[DAYS.day_of_week < 6]
     forecast = priorcast.forecast(data, 8)
     sundays = pd.DataFrame({"unique_id": 0, "ds": ["2024-03-10", "2024-03-17"], "y": [0, 40]})
     assert forecast.score(sundays)[["y", "anomaly"]].to_numpy().tolist() == [[40, True]]
@@ -99,6 +99,12 @@ def test_actuals_of_another_library_with_ids_and_dates_as_text_score_alike(forec
 def test_bad_actuals_are_named(forecast, change, message):
     with pytest.raises(InputError, match=message):
         forecast.score(change(shops()))
+
+
+def test_one_days_value_does_not_pass_for_its_months():
+    months = pd.DataFrame({"ds": pd.date_range(end="2023-12", periods=24, freq="MS"), "y": 1500.0})
+    with pytest.raises(InputError, match="between two steps"):
+        priorcast.forecast(months, 1).score(shops(1).drop(columns="unique_id"))
 
 
 @pytest.mark.parametrize("rate", [0, 5, "1%", np.nan])

@@ -142,7 +142,7 @@ def test_a_compiled_function_is_pickled_by_its_name():
 def small_jobs():
     rng, days = np.random.default_rng(0), pd.date_range("2023-01-01", periods=214)
     price, promotion = rng.normal(size=214), (np.arange(214) % 41 == 0) * 1
-    sales = 50 + 9 * (days.dayofweek > 4) - 4 * price + 30 * promotion + rng.normal(size=214)
+    sales = 50 + 9 * (days.day_of_week > 4) - 4 * price + 30 * promotion + rng.normal(size=214)
     known = pd.DataFrame({"ds": days, "price": price, "promotion": promotion})
     shops = {"slow": rng.poisson(0.4, 40), "total": rng.gamma(1, size=40).cumsum()}
     shops = pd.DataFrame(shops | {"ds": days[:40]}).melt("ds", None, "unique_id", "y")

@@ -47,7 +47,8 @@ def actual_values(panel: Panel, sampler: Sampler, actuals: Frame, zeros: bool) -
     ticks, ahead = on_grid(pd.Series(times), panel, codes), panel.ticks(np.arange(1, h + 1))
     slots = pd.MultiIndex.from_arrays([np.arange(len(panel)).repeat(h), ahead.ravel()])
     places = slots.get_indexer(pd.MultiIndex.from_arrays([codes, ticks]))
-    if (between := (places < 0) & (ticks > ahead[codes, 0]) & (ticks < ahead[codes, -1])).any():
+    origin, beyond = panel.ticks(np.array([0, h + 1]))[codes].T
+    if (between := (places < 0) & (ticks > origin) & (ticks < beyond)).any():
         row = between.argmax()
         raise InputError(
             f"Series {quoted(panel.ids[codes[row]])}: {quoted(times[row])} in actuals lies between "
