@@ -5,7 +5,8 @@ TORCH := $(shell grep '^torch==' requirements-dev.txt)
 TORCH_INDEX ?= $(if $(filter Linux,$(shell uname -s)),https://download.pytorch.org/whl/cpu)
 # What reads the user's data is tested on both major versions of pandas.
 PANDAS_3 := .venv/pandas3
-INPUT_TESTS := tests/frames tests/cli/files tests/cli/test_forecast.py \
+INPUT_TESTS := tests/test_loading.py \
+	tests/frames tests/cli/files tests/cli/test_forecast.py \
 	tests/backtesting/test_origins.py tests/backtesting/test_issued.py
 
 .PHONY: demo test test-pandas3 lint

@@ -22,9 +22,15 @@ NAMES = (
     "adapters",
     "statsforecast_speed",
     "interfaces",
+    "event_log",
     "startup",
     "limits",
     "results",
+    "causal_tables",
+    "causal_prior",
+    "causal_shops",
+    "causal_launches",
+    "causal_studies",
 )
 
 
@@ -48,7 +54,8 @@ def main() -> None:
     )
     args = parser.parse_args()
     os.environ[compiled.ALWAYS] = "1"  # or a small warm-up would leave compiling to the timed call
-    if args.tasks is None and args.name in ("covariates", "demand", "related", "wide"):
+    with_data = ("causal_tables", "causal_launches", "causal_studies")
+    if args.tasks is None and args.name in ("covariates", "demand", "related", "wide", *with_data):
         parser.error("this needs --tasks")
     arguments = {
         "accuracy": (args.tasks, args.models, args.peers, args.chronos, args.cache),
@@ -58,6 +65,9 @@ def main() -> None:
         "related": (args.tasks, args.cache),
         "related_speed": (args.tasks, args.cache),
         "covariates": (args.tasks,),
+        "causal_tables": (args.tasks, args.cache),
+        "causal_launches": (args.tasks, args.cache),
+        "causal_studies": (args.tasks,),
         "backtest_speed": (args.every,),
         "speed": (args.tasks, args.chronos),
     }

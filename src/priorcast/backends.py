@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 BACKENDS = {"series": "SeriesPFN", "tabular": "TabularPFN"}
 MODEL_NAMES = ("auto", *BACKENDS)
 RELATED = "related"  # no model of its own: it weighs another model's forecasts of related series
-NETWORKS = (*BACKENDS, RELATED)
+NETWORKS = (*BACKENDS, RELATED, "causal", "media")
 
 
 def architecture_of(backend: str) -> "Architecture":

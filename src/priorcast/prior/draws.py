@@ -31,10 +31,7 @@ def draw(
         limits.whole_number("seed", seed, least=0),
         checked(settings or PriorSettings()),
     )
-    try:
-        times = pd.date_range("2000-01-01", periods=length, freq=freq, unit="us")
-    except ValueError as error:
-        raise InputError(f"Cannot lay out {length} steps of freq={freq!r}: {error}") from error
+    times = laid_out(length, freq)
     (step_seconds, periods), tempo = pace_of(freq)
     rng = np.random.default_rng(seed)
     values = [
@@ -47,6 +44,13 @@ def draw(
             "y": np.ravel(values),
         }
     )
+
+
+def laid_out(length: int, freq: str) -> pd.DatetimeIndex:
+    try:
+        return pd.date_range("2000-01-01", periods=length, freq=freq, unit="us")
+    except ValueError as error:
+        raise InputError(f"Cannot lay out {length} steps of freq={freq!r}: {error}") from error
 
 
 def plot(draws: pd.DataFrame) -> "Figure":
