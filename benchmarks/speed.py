@@ -74,7 +74,7 @@ def _m3_monthly() -> str:
 def _beside_chronos(suite: str, tasks: list[Task]) -> str:
     """Chronos-2 gets arrays, and we get frames; neither's input is built on the clock."""
     rows = {}
-    chronos.pipeline()
+    chronos.deciles(tasks[0].sampled(2))  # a cold start would be scaled up with the sample
     for task in tasks:
         ours = partial(priorcast.forecast, task.frame(), task.horizon, task.future())
         ours()
