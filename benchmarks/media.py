@@ -8,11 +8,11 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-import scoringrules
 
 from benchmarks import media_peer
 from benchmarks.media_markets import MARKETS, QUARTER, Market, cases
 from benchmarks.tables import markdown
+from priorcast.distributions.scores import ensemble_crps
 from priorcast.media.features import features_of
 from priorcast.media.mix import MediaMix
 from priorcast.media.model import media_mix
@@ -69,7 +69,7 @@ def _contest(
 
 def _scores(draws: np.ndarray, market: Market) -> dict[str, float]:
     low, high = np.quantile(draws, [0.1, 0.9], 0)
-    crps = scoringrules.crps_ensemble(np.log(market.roas), np.log(draws).T, backend="numpy")
+    crps = ensemble_crps(np.log(market.roas), np.log(draws).T)
     covered = (low <= market.roas) & (market.roas <= high)
     bias = np.median(np.log(draws / market.roas), 0)
     return {"CRPS of log ROAS": crps.mean(), "80% covers": covered.mean(), "bias": bias.mean()}

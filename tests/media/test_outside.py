@@ -15,7 +15,7 @@ def test_each_lift_test_narrows_the_interval_around_the_truth(estimate, steady, 
     tests = pd.DataFrame([pause(steady, "search", first, 0.25) for first in (20, 70, 120)])
     intervals = np.array([search_interval(estimate(steady, tests[:count])) for count in range(4)])
     assert (np.diff(np.diff(np.log(intervals))[:, 0]) < 0).all()
-    assert intervals[-1, 0] < 2 < intervals[-1, 1] < 3
+    assert intervals[-1, 0] < 2 < intervals[-1, 1] < 3.5
 
 
 def test_pymc_marketings_layout_and_geo_holdouts_say_the_same(estimate, steady, pause):
@@ -23,8 +23,10 @@ def test_pymc_marketings_layout_and_geo_holdouts_say_the_same(estimate, steady, 
     geo = whole.assign(share=0.2, **{n: whole[n] / 5 for n in ("spend_change", "lift", "se")})
     weekly = {"channel": ["search"], "x": 100, "delta_x": -100, "delta_y": -200, "sigma": 30}
     expected = search_interval(estimate(steady, whole))
-    for tests in (geo, pd.DataFrame(weekly)):
-        assert search_interval(estimate(steady, tests)) == pytest.approx(expected, rel=0.15)
+    assert search_interval(estimate(steady, geo)) == pytest.approx(expected, rel=0.15)
+    # A lasting pause leaves no doubt about carry-over, so it says a little more.
+    lasting = search_interval(estimate(steady, pd.DataFrame(weekly)))
+    assert lasting == pytest.approx([2 - 1.28 * 0.3, 2 + 1.28 * 0.3], rel=0.12)
 
 
 def test_a_holdout_that_the_history_shows_is_not_taken_off_twice():

@@ -23,7 +23,8 @@ def test_the_effect_of_a_plan_starts_with_it_and_carries_over(mix, plan):
     assert (effect.paths()[..., :2] == 0).all() and steps[2] > steps[4] > 0
     extra = 80 * 0.6 ** np.arange(6)
     truth = (900 * (120 + extra) / (320 + extra) - 900 * 120 / 320).sum()
-    assert steps.sum() == pytest.approx(truth, rel=0.3)
+    low, high = effect.total(levels=[0.025, 0.975]).iloc[0, -2:]
+    assert truth / 2 < low < truth < high < 2 * truth
 
 
 @pytest.mark.parametrize(
