@@ -80,7 +80,9 @@ def run(panels: Path, cache: Path | None = None, cases: int = CASES) -> str:
     )
     parts = [by_panel.set_axis([": ".join(pair) for pair in by_panel.columns], axis=1)]
     parts += [_overall(table[table["method"] != TENSORFLOW], "all cases")]
-    parts += [_overall(table[table["case"] == 0], "each panel's first case")]
+    slow = table[table["method"] == TENSORFLOW][["panel", "case"]]
+    if len(slow):
+        parts += [_overall(table.merge(slow), f"the first case of {len(slow)} panels")]
     return "\n\n".join(map(markdown, parts))
 
 

@@ -9,6 +9,7 @@ import pandas as pd
 from benchmarks import causal_peers
 from benchmarks.tables import markdown
 from priorcast.causal.tables.estimator import DoPFN
+from priorcast.prior.causal_draws import draw_causal_table
 
 PEERS = {
     "EconML causal forest": causal_peers.causal_forest,
@@ -22,7 +23,15 @@ def run(folder: Path, cache: Path | None = None) -> str:
         frame = pd.read_parquet(folder / f"{name}.parquet")
         scores = pd.concat([contest(one, cache) for _, one in frame.groupby("replication")])
         parts += [markdown(scores.groupby(level=0, sort=False).mean().rename_axis(name))]
-    return "\n\n".join(parts)
+    return "\n\n".join([*parts, _large_table()])
+
+
+def _large_table() -> str:
+    table = draw_causal_table(20_000, 100, "varying")
+    X, started = table.filter(regex="^x"), time.process_time()
+    DoPFN().fit(X, table["t"], table["y"]).effect_interval(X)
+    seconds = time.process_time() - started
+    return f"20,000 rows and 100 columns, with every row's interval: {seconds:.1f} s"
 
 
 def contest(frame: pd.DataFrame, cache: Path | None = None) -> pd.DataFrame:

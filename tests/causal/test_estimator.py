@@ -121,6 +121,12 @@ def test_a_category_with_hundreds_of_levels_is_adjusted_for():
     assert fitted.ate() == pytest.approx(1, abs=0.2)
 
 
+def test_an_outcome_with_no_noise_or_no_variation_has_a_finite_answer():
+    x, t = np.linspace(0, 1, 40), np.arange(40) % 2
+    assert DoPFN("none").fit(x, t, x + 2 * t).ate_interval() == pytest.approx((2, 2), abs=0.05)
+    assert DoPFN().fit(x, t, np.full(40, 1.5)).ate_interval() == pytest.approx((0, 0), abs=0.1)
+
+
 def test_units_row_order_and_kind_of_frame_do_not_matter(clinic, model):
     X, t, y, _ = clinic
     turned = DoPFN("none").fit(pl.from_pandas(X[::-1]), pl.Series(t[::-1]), 1000 * y[::-1] + 0.5)
@@ -157,6 +163,7 @@ def test_it_clones_and_pickles_as_its_table(clinic, model):
         ({"y": ["much"] * 20}, "'much' at position 0"),
         ({"X": np.full((20, 1), np.inf)}, "not a finite number"),
         ({"X": np.zeros((20, 201))}, "past the limits"),
+        ({"X": np.array([0, 1] * 10)}, "Column 0 of X is the same as t"),
         ({"instruments": "rain"}, "no column 'rain'"),
         ({"instruments": np.ones(20)}, "instrument 0 never varies"),
         ({"randomised": [True, False] * 10}, "never varies among the randomised rows"),
@@ -164,7 +171,7 @@ def test_it_clones_and_pickles_as_its_table(clinic, model):
     ],
 )
 def test_bad_input_is_named(changes, message):
-    given = {"X": np.arange(20.0)[:, None], "t": [0, 1] * 10, "y": np.arange(20.0)} | changes
+    given = {"X": np.arange(20.0)[:, None] % 3, "t": [0, 1] * 10, "y": np.arange(20.0)} | changes
     with pytest.raises(InputError, match=message):
         DoPFN().fit(**given)
 

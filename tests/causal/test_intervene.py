@@ -80,6 +80,12 @@ def test_thin_series_pool_their_evidence_only_with_groups():
     np.testing.assert_allclose(apart.paths()[0], cut(*shops[0]).paths()[0], atol=1)
 
 
+def test_a_product_yet_to_launch_is_refused_and_not_given_a_zero():
+    history, plan = map(pd.concat, zip(*(shop(k, seed=k) for k in range(4)), strict=True))
+    with pytest.raises(InputError, match="Series 3 is only in the plans"):
+        cut(history.query("unique_id < 3"), plan, groups=[])
+
+
 def test_a_category_is_a_lever_and_a_target_below_zero_moves_by_an_amount():
     history, plan = shop()
     rng = np.random.default_rng(0)

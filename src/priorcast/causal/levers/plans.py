@@ -57,6 +57,11 @@ def planned_panels(panel: Panel, h: int, plan: Frame, do: Frame) -> tuple[Panel,
     for label, frame in frames.items():
         with _called(label):
             panels.append(with_future(panel, frame, h))
+    if panels[0].launches:  # its forecast would not read its plan
+        raise InputError(
+            f"Series {quoted(panels[0].ids[len(panel)])} is only in the plans, and a change needs "
+            "a history to act on. Drop it from both."
+        )
     return panels[0], panels[1]
 
 

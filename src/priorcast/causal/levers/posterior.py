@@ -53,12 +53,7 @@ def belief_about(
     column: Column, others: list[Column], panel: Panel, head: Head, sign: int, confounded: bool
 ) -> Belief:
     pooled, moved = panel.groups is not None, column.moved
-    # A price of 0 on days with no sales stands for no price.
-    unsold = (column.past <= 0) & ~(panel.values > 0)
-    past = column.past
-    if np.nanmin([column.planned, column.done]) > 0 and ((past <= 0) == unsold).all():
-        past = np.where(unsold, np.nan, past)
-    plans = np.hstack([column.planned, column.done])
+    past, plans = _without_closed_steps(column, panel), np.hstack([column.planned, column.done])
     shared = Lever.of(np.append(past, plans))  # slopes are pooled in one unit
     levers, slopes = [], []
     for i in range(len(panel)):
@@ -95,6 +90,14 @@ def belief_about(
         if (note := _note(column, past[panel.rows(i)], i, own, held, sign, pooled))
     }
     return Belief(column.name, levers, changes, quantiles, asked.shared.clip(0, 1), notes)
+
+
+def _without_closed_steps(column: Column, panel: Panel) -> np.ndarray:
+    """A price that is 0 only on steps with no sales, and never in a plan, is no price there."""
+    zero = column.past <= 0
+    real = np.logical_or.reduceat(zero & (np.abs(panel.values) > 0), panel.offsets[:-1])
+    real |= ((column.planned <= 0) | (column.done <= 0)).any(1)
+    return np.where(zero & ~real.repeat(panel.lengths), np.nan, column.past)
 
 
 def _held(values: np.ndarray) -> np.ndarray:

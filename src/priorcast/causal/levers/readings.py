@@ -36,7 +36,7 @@ class Lever(NamedTuple):
 
 def additive_unit(history: np.ndarray) -> float | None:
     """What stands for a log in a target that has been negative; None for any other."""
-    if np.nanmin(history) >= 0:
+    if not (history < 0).any():
         return None
     return float(SPREADS_IN_A_LOG * np.nanstd(history) or -np.nanmin(history))
 

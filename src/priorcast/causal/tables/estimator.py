@@ -82,6 +82,7 @@ class DoPFN(VersionedState, BaseEstimator):  # type: ignore[misc]
         )
         kept = [name for name in table.columns if name not in (*named, *marks)]
         levels = reading.learn_levels(table[kept], treatment)
+        reading.refuse_copies(table[kept], treatment, outcome)
         parts = reading.encoded(table[kept], levels), treatment, outcome, outside, by_lot
         weights = Weights(ARCHITECTURE, self.weights, self.device)
 

@@ -58,7 +58,8 @@ class Evidence:
         surprises = treatment - surface.propensity.of(columns)
         self.surprise = max(float(surprises.std()), LEAST_SURPRISE)
         # With n rows, no slope is known better than this, however sure the surface is.
-        self.slope_variance = np.square(left_out).mean() / (len(target) * self.surprise**2)
+        misfit = max(np.square(left_out).mean(), 1e-12)
+        self.slope_variance = misfit / (len(target) * self.surprise**2)
         low, high = surface.propensity.arms or (-0.5, 0.5)
         usual = self._contrast(columns, np.full(len(target), low), np.full(len(target), high))
         slopes = (usual.offset + usual.design @ surface.fit.posterior.mean) / (high - low)

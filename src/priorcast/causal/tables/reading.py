@@ -88,6 +88,19 @@ def as_floats(column: pd.Series) -> np.ndarray:
     return values
 
 
+def refuse_copies(table: pd.DataFrame, treatment: np.ndarray, outcome: np.ndarray) -> None:
+    """With the treatment or the outcome among the features, no effect would be left to find."""
+    for label, values in {"t": treatment, "y": outcome}.items():
+        for name, column in table.items():
+            if is_numeric(column):
+                copied = np.ptp(values) > 0 and np.array_equal(as_floats(column), values)
+            else:
+                codes = pd.factorize(column)[0]
+                copied = codes.max() == 1 and np.array_equal(codes, pd.factorize(values)[0])
+            if copied:
+                raise InputError(f"Column {name!r} of X is the same as {label}. Drop it from X.")
+
+
 def learn_levels(table: pd.DataFrame, treatment: np.ndarray) -> dict[Hashable, pd.DataFrame]:
     """For each categorical column, its levels' mean treatment and which get a column of their own.
 
