@@ -133,8 +133,8 @@ def test_the_shipped_weights_come_from_the_shipped_prior_and_network(backend):
     architecture = architecture_of(backend)
     training = read_tensors(architecture.shipped, architecture.format).details["training"]
     config = load_config(backend)
-    # They went on from earlier weights, so their last run was shorter and gentler.
-    run = {"steps": config.steps, "learning_rate": config.learning_rate}
+    # They went on from earlier weights, so their last run was shorter, gentler and on new draws.
+    run = {"steps": config.steps, "learning_rate": config.learning_rate, "seed": config.seed}
     assert replace(stored_config(training["config"]), **run) == config
 
 

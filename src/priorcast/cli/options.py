@@ -173,7 +173,8 @@ def chosen_models(names: Sequence[str], args: Namespace) -> dict[str, Any]:
     weights = {} if args.weights is None else {backend_of(args.weights): args.weights}
     if RELATED in weights and args.groups is None:
         raise InputError(f"{args.weights} holds related weights, which need --groups.")
-    if weights and not {"auto", *(MODEL_NAMES if RELATED in weights else weights)} & {*names}:
+    users = MODEL_NAMES if RELATED in weights else ("auto", *weights)
+    if weights and not ({*weights} <= {*MODEL_NAMES, RELATED} and {*users} & {*names}):
         raise InputError(
             f"{args.weights} holds {next(iter(weights))} weights, which --model {' '.join(names)} "
             "cannot use."
