@@ -31,6 +31,8 @@ NAMES = (
     "causal_shops",
     "causal_launches",
     "causal_studies",
+    "media",
+    "media_calibration",
 )
 
 
@@ -68,6 +70,7 @@ def main() -> None:
         "causal_tables": (args.tasks, args.cache),
         "causal_launches": (args.tasks, args.cache),
         "causal_studies": (args.tasks,),
+        "media": (args.cache,),
         "backtest_speed": (args.every,),
         "speed": (args.tasks, args.chronos),
     }
