@@ -53,11 +53,13 @@ def test_a_missing_week_leaves_a_gap_in_the_baseline(estimate, df, mix):
     assert gappy.roas()["0.5"].to_numpy() == pytest.approx(mix.roas()["0.5"], rel=0.2)
 
 
-def test_a_channels_impressions_are_not_a_control(estimate, df, mix):
-    with pytest.warns(UnusedCovariatesWarning, match="'views' \\('tv'\\)"):
-        found = estimate(df.assign(views=df["tv"] * 900))
+def test_a_channels_impressions_are_not_a_control_but_a_flag_is(estimate, df, mix):
+    more = df.assign(views=df["search"] * 900)
+    with pytest.warns(UnusedCovariatesWarning, match="'views' \\('search'\\)"):
+        found = estimate(more)
     assert found.controls == ["promo"] and (found.roas_draws() == mix.roas_draws()).all()
-    assert estimate(df.assign(views=df["tv"] * 900), controls=["views"]).controls == ["views"]
+    assert estimate(more, controls=["views"]).controls == ["views"]
+    assert estimate(df.assign(event=df["tv"] > 0)).controls == ["promo", "event"]
 
 
 @pytest.mark.parametrize("mark", ["sale", 1.0])

@@ -16,6 +16,7 @@ MOST_LEVELS = 60  # of a control that is text
 # A control is a channel's impressions or clicks if it follows the spend this closely, and is
 # nearly in proportion to it.
 EXPOSURE_CORRELATION, EXPOSURE_PROPORTION = 0.95, 0.75
+FLAG_VALUES = 3  # on, off and blank
 
 
 class Brand(NamedTuple):
@@ -38,22 +39,23 @@ def spend_columns(panel: Panel, channels: Sequence[Hashable]) -> list[int]:
 
 
 def without_exposures(panel: Panel, columns: list[int], controls: list[int]) -> list[int]:
-    """A control that measures a channel again would take that channel's credit."""
+    """A control that measures a channel again would take that channel's credit.
+
+    A flag always stays: it marks an event, however closely spend follows it.
+    """
     numeric = [k for k in controls if panel.covariates[k].categories is None]
+    numeric = [k for k in numeric if len(np.unique(panel.past[:, k])) > FLAG_VALUES]
     if not numeric:
         return controls
-    firsts, values = panel.offsets[:-1], np.nan_to_num(panel.past[:, columns + numeric])
+    values = np.nan_to_num(panel.past[:, columns + numeric])
     # Within each series, or the brands' sizes alone would make any two columns move together.
-    means = (np.add.reduceat(np.abs(values), firsts) / panel.lengths[:, None]).repeat(
-        panel.lengths, 0
-    )
+    sums = np.add.reduceat(np.abs(values), panel.offsets[:-1])
+    means = (sums / panel.lengths[:, None]).repeat(panel.lengths, 0)
     values = np.divide(values, means, out=np.ones_like(values), where=means > 0)
     scaled, spreads, count = standard(values), values.std(0) + 1e-12, len(columns)
     correlations = scaled[:, count:].T @ scaled[:, :count] / len(values)
-    proportional = np.abs(np.log(spreads[count:, None] / spreads[:count])) < -np.log(
-        EXPOSURE_PROPORTION
-    )
-    alike = np.where(proportional, correlations, 0)
+    ratios = spreads[count:, None] / spreads[:count]
+    alike = np.where(np.minimum(ratios, 1 / ratios) > EXPOSURE_PROPORTION, correlations, 0)
     twins = {
         k: columns[row.argmax()]
         for k, row in zip(numeric, alike, strict=True)
