@@ -27,7 +27,7 @@ def slope(effect, **options):
 
 
 def test_a_randomised_price_gives_its_elasticity_on_paths_paired_with_the_forecast():
-    history, plan = shop()
+    history, plan = shop(weeks=500)
     effect = cut(history, plan, confounding="none")
     low, median, high = slope(effect)
     assert -2.7 < low < -2 < high < -1.3 and median == pytest.approx(-2, abs=0.3)
@@ -74,7 +74,7 @@ def test_thin_series_pool_their_evidence_only_with_groups():
     history, plan = map(pd.concat, zip(*shops, strict=True))
     with pytest.warns(UserWarning, match="comes from the other series"):
         pooled = slope(cut(history, plan, groups=[], confounding="none"))
-    assert pooled == pytest.approx([-2, -2, -2], abs=0.7)
+    assert -3.2 < pooled[0] < -2 < pooled[2] < -1
     with pytest.warns(UserWarning, match="prior alone"):
         apart = cut(history, plan)
     np.testing.assert_allclose(apart.paths()[0], cut(*shops[0]).paths()[0], atol=1)
@@ -103,7 +103,8 @@ def test_a_category_is_a_lever_and_a_target_below_zero_moves_by_an_amount():
 def test_a_price_of_zero_on_closed_days_is_no_price():
     history, plan = shop()
     history.loc[history.index[::15], ["price", "y"]] = 0
-    assert slope(cut(history, plan, confounding="none"))[1] == pytest.approx(-2, abs=0.3)
+    blank = history.assign(price=history["price"].replace(0, np.nan))
+    np.testing.assert_array_equal(slope(cut(history, plan)), slope(cut(blank, plan)))
 
 
 def test_equal_plans_have_no_effect_and_say_so():

@@ -99,11 +99,13 @@ class DoPFN(VersionedState, BaseEstimator):  # type: ignore[misc]
 
     def predict(self, X: Any, do: Any) -> np.ndarray:
         """Each unit's mean outcome if its treatment is set to `do`: one value, or one a row."""
-        return self._within_support(self._outcomes(X, do).mean())
+        asked = self._set(X, do)
+        return self._within_support(self._posterior.means(*asked))
 
     def predict_quantiles(self, X: Any, do: Any, levels: Iterable[float] = DECILES) -> np.ndarray:
         """An array (rows, levels) of the outcome under `do`."""
-        quantiles = self._outcomes(X, do).quantiles(checked_shares("Quantile levels", levels, 1))
+        asked, shares = self._set(X, do), checked_shares("Quantile levels", levels, 1)
+        quantiles = self._posterior.outcomes(*asked).quantiles(shares)
         whole = (self.context_[2] % 1 == 0).all()
         return self._within_support(np.rint(quantiles) if whole else quantiles)
 
@@ -132,10 +134,9 @@ class DoPFN(VersionedState, BaseEstimator):  # type: ignore[misc]
     def _posterior(self) -> Posterior:
         return Posterior(Units._make((*self.context_, self.confounded_)), self.weights_.network)
 
-    def _outcomes(self, X: Any, do: Any) -> Mixture:
+    def _set(self, X: Any, do: Any) -> tuple[np.ndarray, np.ndarray]:
         columns = self._read(X, len(do) if np.ndim(do) else 1)
-        doses = self._doses(do, "do", len(columns))
-        return self._posterior.outcomes(columns, doses)
+        return columns, self._doses(do, "do", len(columns))
 
     def _effects(self, X: Any, t0: Any, t1: Any, averaged: bool) -> Mixture:
         check_is_fitted(self)

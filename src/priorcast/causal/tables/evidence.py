@@ -173,6 +173,18 @@ class Evidence:
         questions = self._questions(centre, variance, pulls, np.column_stack(own))
         return questions._replace(centre=questions.centre + self.size.mean)
 
+    def expected(self, columns: np.ndarray, treatment: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The exact mean outcome under do, and the spread that confounding leaves it."""
+        columns, treatment = self.standardiser(columns), self.dose.standard(treatment)
+        offset, design, _ = self._at(columns, treatment)
+        gap = treatment - self.surface.propensity.of(columns)
+        centre = offset + design @ self.surface.fit.posterior.mean + self.bias.mean * gap
+        return self.size.mean + self.size.spread * centre, self.doubt(gap)
+
+    def doubt(self, gap: np.ndarray) -> np.ndarray:
+        """The spread that confounding leaves the effect of so large a `gap` in standard doses."""
+        return np.asarray(self.size.spread * np.sqrt(self.bias.variance) * np.abs(gap))
+
     def _questions(
         self, centre: np.ndarray, variance: np.ndarray, pulls: list[np.ndarray], own: np.ndarray
     ) -> Questions:

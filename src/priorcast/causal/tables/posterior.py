@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 import numpy as np
+from scipy.special import softmax
 
 from priorcast.causal.mixture import Mixture
 from priorcast.causal.network import CausalNetwork, Head
@@ -25,6 +26,16 @@ class Posterior:
             lambda rows: answer(self.evidence.outcomes(columns[rows], do[rows])), len(do)
         )
 
+    def means(self, columns: np.ndarray, do: np.ndarray) -> np.ndarray:
+        """Of `outcomes`. A mixture's own mean is only as precise as the noise is small."""
+        parts = []
+        for rows in _chunks(len(do)):
+            centre, doubt = self.evidence.expected(columns[rows], do[rows])
+            answer = self.outcomes(columns[rows], do[rows])
+            share = (doubt / np.sqrt(answer.variance())).clip(max=1)
+            parts.append(centre + share * (answer.mean() - centre))
+        return np.concatenate(parts)
+
     def effects(self, columns: np.ndarray, start: float, end: float) -> Mixture:
         """Each unit's. Over the fitted rows, their means average to the mean of `average`."""
         if (start, end) not in self._shifts:
@@ -45,7 +56,14 @@ class Posterior:
     def _own(self, columns: np.ndarray, start: float, end: float) -> Mixture:
         def answer(rows: slice) -> Mixture:
             contrast = self._contrast(columns[rows], start, end)
-            return self.network.effect.answer(self.evidence.effects(contrast))
+            questions = self.evidence.effects(contrast)
+            log_weights, means, scales = self.network.effect.answer(questions)
+            # The network draws units too far towards their average. So, but for its doubt about
+            # confounding and the chance of no effect, the exact posterior says where they lie.
+            drawn = (softmax(log_weights[:, :-1], -1) * means[:, :-1]).sum(-1) - questions.centre
+            settled = 1 - (self.evidence.doubt(contrast.gap) / questions.spread).clip(max=1)
+            means[:, :-1] -= (settled * drawn)[:, None]
+            return Mixture(log_weights, means, scales)
 
         return _joined(answer, len(columns))
 
