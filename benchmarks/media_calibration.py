@@ -20,7 +20,7 @@ DRAWS, MOST_TESTS = 200, 4
 STREAM = 7  # training draws from streams 0 and 1
 
 
-def run(worlds: int = 2000, markets: int = 30, weights: Path | None = None) -> str:
+def run(worlds: int = 3000, markets: int = 30, weights: Path | None = None) -> str:
     network, rows = Weights(ARCHITECTURE, weights, "cpu").network, []
     for number in range(worlds):
         rng = np.random.default_rng([0, STREAM, number])

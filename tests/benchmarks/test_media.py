@@ -5,13 +5,13 @@ from benchmarks import media, media_calibration, media_peer
 from benchmarks.media_markets import QUARTER, market
 
 
-def test_a_peer_that_knows_the_roas_gets_no_loss(tmp_path):
+def test_a_peer_that_doubles_every_roas_loses_log_two(tmp_path):
     one = market(0)
     flat = np.ones((10, len(one.channels)))
     curves = {"decay": flat / 2, "steepness": flat / one.spend.mean(0), "ceiling": flat}
     path = media_peer.answer_path(tmp_path, media_peer.TUNED, 0, False)
-    np.savez(path, roas=flat * one.roas, seconds=1.0, **curves)
-    assert f"| {media_peer.TUNED} | 0.0000 | 1.0000 |" in media.run(tmp_path, markets=1)
+    np.savez(path, roas=2 * flat * one.roas, seconds=1.0, **curves)
+    assert f"| {media_peer.TUNED} | 0.6931 | 0.0000 |" in media.run(tmp_path, markets=1)
 
 
 def test_the_second_simulators_tests_and_values_agree():

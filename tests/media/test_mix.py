@@ -74,5 +74,5 @@ def test_spend_that_follows_hidden_demand_is_not_taken_at_its_word():
     spend = 100 * np.exp(demand + rng.normal(0, 0.1, 156))
     sales = 2000 * np.exp(demand) + 1.5 * spend + rng.normal(0, 30, 156)
     frame = pd.DataFrame({"ds": range(156), "search": spend, "y": sales})
-    assert np.polyfit(spend, sales, 1)[0] > 10
-    assert media_mix(frame, ["search"], draws=300).roas([0.1])["0.1"][0] < 3
+    slope, table = np.polyfit(spend, sales, 1)[0], media_mix(frame, ["search"]).roas([0.1, 0.5])
+    assert table["0.5"][0] < 0.7 * slope and table["0.1"][0] < 0.4 * slope

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from priorcast.data.panel import Columns
 from priorcast.errors import quoted
 from priorcast.frames.kinds import PANDAS
 from priorcast.media.allocation import Allocation
@@ -32,10 +33,11 @@ def write_report(mix: MediaMix, allocation: Allocation | None, path: Path) -> No
     owners = [series for series, _ in allocation.estimates.rows]
     split = split.assign(series=allocation.estimates.panel.ids[owners].astype(str))
     sales = sum(np.nansum(brand.history.sales) for brand in estimates.brands)
+    target = estimates.panel.columns.target
     templates = templates_of("priorcast.media.report")
     templates.filters |= {"amount": _amount, "percent": lambda share: f"{share:z.0%}"}
     page = templates.get_template("report.html").render(
-        target=estimates.panel.columns.target,
+        target="sales" if target == Columns().target else target,
         controls=mix.controls,
         count=len(spend),
         share=np.quantile(sum(map(_all_media, estimates.posteriors)) / sales, LEVELS),
