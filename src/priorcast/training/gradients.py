@@ -24,10 +24,13 @@ def draw_of(step: int, passes: int) -> int:
 
 def on_cores(network: Module, config: TrainingConfig, first: int) -> Iterator[int]:
     """Set the gradients of each step from `first` on, and yield its number of episodes."""
-    parameters = list(network.parameters())
+    parameters, kept = list(network.parameters()), (config.passes - 1) * REPEAT_AFTER
+    draws: dict[tuple[int, int], Any] = {}
 
     def gradients(place: tuple[int, int]) -> tuple[Sequence[Tensor | None], int]:
-        batch = draw_batch(config, TRAINING, *place)
+        if place not in draws:
+            draws[place] = draw_batch(config, TRAINING, *place)
+        batch = draws[place]
         total, _ = objective_of(config.backend).losses(network, batch)
         found = torch.autograd.grad(total, parameters, allow_unused=True)
         # Each batch is capped alone, so that one wild batch cannot drown the others.
@@ -42,6 +45,8 @@ def on_cores(network: Module, config: TrainingConfig, first: int) -> Iterator[in
         for parameter, parts in zip(parameters, zip(*found, strict=True), strict=True):
             used = [part for part in parts if part is not None]
             parameter.grad = sum(used[1:], used[0]) if used else None
+        for batch in range(config.batches_per_step):
+            draws.pop((step // config.passes - kept - 1, batch), None)
         yield sum(episodes)
 
 

@@ -1,6 +1,5 @@
 """Episodes: a panel from the prior, forecast series by series with the shipped series network."""
 
-from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -34,9 +33,6 @@ GROUPINGS = [
 SHORTEST, LONGEST, LONGEST_HORIZON = 14, 400, 24
 SEASONS_SEEN_CHANCE = 0.6
 STEPS_KEPT = 5  # of a horizon
-EPISODES_KEPT = (
-    5000  # for the later passes: drawing one costs ten times as much as learning from it
-)
 
 
 class Episode(NamedTuple):
@@ -52,14 +48,8 @@ class Episode(NamedTuple):
 
 def draw_panel(rng: Generator, freq: str, config: TrainingConfig) -> Episode:
     """One panel of up to `tokens_per_batch` series."""
-    return _episode(int(rng.integers(2**63)), freq, config.tokens_per_batch, config.prior)
-
-
-@lru_cache(maxsize=EPISODES_KEPT)
-def _episode(seed: int, freq: str, most: int, prior: PriorSettings) -> Episode:
-    rng = np.random.default_rng(seed)
     while True:
-        panel, truths = _draw_history(rng, freq, most, prior)
+        panel, truths = _draw_history(rng, freq, config.tokens_per_batch, config.prior)
         h, hierarchy = truths.shape[1], Hierarchy.of(panel, GROUPINGS[rng.integers(len(GROUPINGS))])
         sums = like_for_like(panel, hierarchy.matrix, hierarchy.ids)
         alone = _forecast(panel, h)
