@@ -8,6 +8,7 @@ import pickle
 import subprocess
 import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -133,6 +134,17 @@ def test_a_changed_source_is_compiled_anew_and_the_old_code_goes(new_process, tm
     (tmp_path / "loops.py").write_text(SOURCE.replace("2 * value", "3 * value"))
     assert new_process(large=True).twice(3.0) == 9
     assert len(list((tmp_path / "cache").glob("*/*"))) == 1
+
+
+def test_a_change_anywhere_in_the_package_is_compiled_anew(new_process, monkeypatch, tmp_path):
+    monkeypatch.setattr(code_cache, "PACKAGE", tmp_path)
+    (tmp_path / "loops.py").write_text(
+        "from scale import FACTOR\n" + SOURCE.replace("2 *", "FACTOR *")
+    )
+    for factor in (2, 5):
+        (tmp_path / "scale.py").write_text(f"FACTOR = {factor}")
+        monkeypatch.setitem(sys.modules, "scale", SimpleNamespace(FACTOR=factor))
+        assert new_process(large=True).inverted(np.zeros(1), 1.0) == factor
 
 
 def test_a_compiled_function_is_pickled_by_its_name():

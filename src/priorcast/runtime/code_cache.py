@@ -30,7 +30,10 @@ class CodeCache:
     def __init__(self, function: Callable[..., Any], on_miss: Callable[[bool], None]) -> None:
         self._name = f"{function.__module__}.{function.__qualname__}".removeprefix("priorcast.")
         self._stamp, self._on_miss = _stamp(Path(function.__code__.co_filename)), on_miss
-        self.has_code = f"{self._name}-{self._stamp}" in _held()
+
+    @property
+    def has_code(self) -> bool:
+        return f"{self._name}-{self._stamp}" in _held()
 
     @property
     def cache_path(self) -> Path | None:
@@ -66,18 +69,22 @@ class CodeCache:
 
     def _file_name(self, signature: Any, generator: Any) -> str:
         """The same folder may serve machines with different processors."""
-        return f"{self._name}-{self._stamp}-{_digest(str((signature, generator.magic_tuple())))}"
+        variant = _digest(str((signature, generator.magic_tuple())))
+        return f"{self._name}-{self._stamp}-{variant}.nbc"
 
 
 @cache
 def _stamp(source: Path) -> str:
     """What the code of a function in the file `source` depends on."""
-    return _digest(_versions(), source.read_bytes() if source.is_file() else b"")
+    return _digest(_package_digest(), source.read_bytes() if source.is_file() else b"")
 
 
 @cache
-def _versions() -> str:
-    return " ".join(metadata.version(name) for name in ("numba", "numpy"))
+def _package_digest() -> str:
+    """Compiled code holds its callees and its constants, from whichever file they come."""
+    versions = " ".join(metadata.version(name) for name in ("numba", "numpy"))
+    sources = (path.read_bytes() for path in sorted(PACKAGE.rglob("*.py")) if path.is_file())
+    return _digest(versions, b"".join(sources))
 
 
 def _digest(text: str, content: bytes = b"") -> str:

@@ -9,7 +9,7 @@ import os
 import threading
 import time
 from collections.abc import Callable, Iterator
-from functools import cache, cached_property, update_wrapper
+from functools import cache, update_wrapper
 from typing import Any, TypeVar, cast
 
 import numpy as np
@@ -56,6 +56,8 @@ class Compiled:
     def __init__(self, function: Callable[..., Any]) -> None:
         update_wrapper(self, function)
         self.function, self._native = function, cast(Any, None)
+        # Stamped at import, or an upgrade under a running process would label old code as new.
+        self._cache = CodeCache(function, _say_compiling)
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         if _thread.interpreting:  # compiling a callee for Python's own types would be wasted
@@ -89,10 +91,6 @@ class Compiled:
     def _numba_type_(self) -> Any:
         """How numba reads a call from another compiled function."""
         return self.native._numba_type_
-
-    @cached_property
-    def _cache(self) -> CodeCache:
-        return CodeCache(self.function, _say_compiling)
 
     def _interpreted(self, leaves: list[Any], args: Any, kwargs: Any) -> Any:
         changeable = (one for one in leaves if isinstance(one, np.ndarray) and one.flags.writeable)
