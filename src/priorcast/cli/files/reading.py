@@ -7,7 +7,7 @@ import warnings
 from collections import Counter
 from collections.abc import Hashable
 from dataclasses import dataclass
-from itertools import islice
+from itertools import islice, zip_longest
 from pathlib import Path
 
 import pandas as pd
@@ -64,7 +64,8 @@ def read_source(file: str, encoding: str | None = None, sheet: str | None = None
     if content.startswith(b"PAR1"):
         return Source(name, _parquet_cells(content, name))
     if content.startswith((ZIP, XLS)):
-        grid = pd.DataFrame(workbook_rows(content, name, sheet), dtype=TEXT)
+        columns = zip_longest(*workbook_rows(content, name, sheet), fillvalue="")
+        grid = pd.DataFrame(dict(enumerate(columns)), dtype=TEXT)
         return Source(name, table_in(_trimmed(grid), name))
     content = plain(_decoded(content, name, encoding)).encode()
     grid, separator = _csv_grid(content, name)
